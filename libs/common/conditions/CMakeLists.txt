@@ -1,0 +1,1 @@
+chandler_library(chandler_conditions PUBLIC chandler_base chandler_json)

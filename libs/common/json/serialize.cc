@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include <absl/container/inlined_vector.h>
+
+#include "libs/common/json/json.h"
+
+namespace chandler::json {
+namespace {
+
+// The bytes with which a character that some style escapes can start.
+constexpr std::array<bool, 256> kMayNeedEscape = [] {
+  std::array<bool, 256> table{};
+  std::fill_n(table.begin(), 0x20, true);
+  for (const char c : std::string_view("\"\\<>&\x7f\xc2\xe2\xef"))
+    table[static_cast<unsigned char>(c)] = true;
+  return table;
+}();
+
+struct Escaped {
+  unsigned code_point = 0;
+  size_t bytes = 0;  // 0 if the character stays as it is.
+};
+
+Escaped EscapeAtStart(std::string_view text, Escapes escapes) {
+  const auto byte = [&](size_t i) -> unsigned {
+    return i < text.size() ? static_cast<unsigned char>(text[i]) : 0;
+  };
+  const unsigned first = byte(0);
+  if (first < 0x20 || first == '"' || first == '\\') return {first, 1};
+  if (escapes == Escapes::kRequired) return {};
+  if (first == 0xE2 && byte(1) == 0x80 && (byte(2) | 1) == 0xA9) return {0x2028 | (byte(2) & 1), 3};
+  if (escapes == Escapes::kHtml) return {first, first == '<' || first == '>' || first == '&' ? 1U : 0U};
+  if (first == 0x7F) return {first, 1};
+  if (first == 0xC2 && byte(1) >= 0x80 && byte(1) <= 0x9F) return {byte(1), 2};
+  if (first == 0xEF && byte(1) == 0xBF && (byte(2) | 1) == 0xBF) return {0xFFFE | (byte(2) & 1), 3};
+  return {};
+}
+
+void AppendEscape(unsigned code_point, std::string& out) {
+  constexpr std::string_view kPlain = "\"\\\b\f\n\r\t";
+  constexpr std::string_view kLetters = "\"\\bfnrt";
+  const size_t index =
+      code_point < 0x80 ? kPlain.find(static_cast<char>(code_point)) : std::string_view::npos;
+  if (index == std::string_view::npos) {
+    fmt::format_to(std::back_inserter(out), "\\u{:04x}", code_point);
+  } else {
+    out += '\\';
+    out += kLetters[index];
+  }
+}
+
+void AppendValue(const Value& value, Style style, std::string& out);
+
+void AppendObject(const Object& object, Style style, std::string& out) {
+  absl::InlinedVector<const boost::json::key_value_pair*, 16> members;
+  for (const auto& member : object) members.push_back(&member);
+  if (style.sort_keys)
+    std::ranges::sort(members, {}, [](const auto* m) { return std::string_view(m->key()); });
+  out += '{';
+  for (const auto* member : members) {
+    if (member != members.front()) out += ',';
+    AppendString(member->key(), style.escapes, out);
+    out += ':';
+    AppendValue(member->value(), style, out);
+  }
+  out += '}';
+}
+
+void AppendValue(const Value& value, Style style, std::string& out) {
+  const auto to = std::back_inserter(out);
+  switch (value.kind()) {
+    case boost::json::kind::object:
+      return AppendObject(value.get_object(), style, out);
+    case boost::json::kind::array:
+      out += '[';
+      for (const Value& item : value.get_array()) {
+        if (&item != value.get_array().begin()) out += ',';
+        AppendValue(item, style, out);
+      }
+      out += ']';
+      return;
+    case boost::json::kind::string:
+      return AppendString(value.get_string(), style.escapes, out);
+    case boost::json::kind::int64:
+      fmt::format_to(to, "{}", value.get_int64());
+      return;
+    case boost::json::kind::uint64:
+      fmt::format_to(to, "{}", value.get_uint64());
+      return;
+    case boost::json::kind::double_:
+      fmt::format_to(to, "{}", value.get_double());
+      return;
+    case boost::json::kind::bool_:
+      out += value.get_bool() ? "true" : "false";
+      return;
+    case boost::json::kind::null:
+      out += "null";
+  }
+}
+
+}  // namespace
+
+void AppendString(std::string_view text, Escapes escapes, std::string& out) {
+  out += '"';
+  size_t copied = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (!kMayNeedEscape[static_cast<unsigned char>(text[i])]) continue;
+    const Escaped escaped = EscapeAtStart(text.substr(i), escapes);
+    if (escaped.bytes == 0) continue;
+    out.append(text, copied, i - copied);
+    AppendEscape(escaped.code_point, out);
+    copied = i + escaped.bytes;
+    i = copied - 1;
+  }
+  out.append(text, copied);
+  out += '"';
+}
+
+std::string Serialize(const Value& value, Style style) {
+  std::string out;
+  AppendValue(value, style, out);
+  return out;
+}
+
+}  // namespace chandler::json
