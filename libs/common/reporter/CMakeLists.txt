@@ -1,0 +1,1 @@
+chandler_library(chandler_reporter PUBLIC chandler_base PRIVATE chandler_proto_status spdlog::spdlog)
