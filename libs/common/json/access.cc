@@ -68,7 +68,11 @@ Object& Edit(Value& root, std::string_view path) {
   return Edit(child, path);
 }
 
-Object ToObject(const TextMap& map) { return {map.begin(), map.end()}; }
+Object ToObject(const TextMap& map) {
+  Object object(map.size());
+  for (const auto& [key, text] : map) object.emplace(key, text);
+  return object;
+}
 
 Array ToArray(const std::vector<std::string>& texts) { return Array(texts.begin(), texts.end()); }
 
