@@ -1,11 +1,10 @@
 #include <simdjson.h>
 
-#include "libs/common/json/json.h"
+#include "libs/common/json/reader.h"
 
 namespace chandler::json {
-namespace {
 
-Value ToTree(simdjson::dom::element element) {
+Value ToTree(const Element& element) {
   using Type = simdjson::dom::element_type;
   switch (element.type()) {
     case Type::OBJECT: {
@@ -35,8 +34,6 @@ Value ToTree(simdjson::dom::element element) {
       return nullptr;
   }
 }
-
-}  // namespace
 
 // simdjson does the reading because Boost.JSON 1.81 rounds decimals wrongly: 0.3 would not stay 0.3.
 absl::StatusOr<Value> Parse(std::string_view text) {

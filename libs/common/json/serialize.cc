@@ -3,8 +3,9 @@
 #include <iterator>
 
 #include <absl/container/inlined_vector.h>
+#include <simdjson.h>
 
-#include "libs/common/json/json.h"
+#include "libs/common/json/reader.h"
 
 namespace chandler::json {
 namespace {
@@ -100,7 +101,42 @@ void AppendValue(const Value& value, Style style, std::string& out) {
   }
 }
 
+void AppendSortedMembers(simdjson::dom::object object, std::string& out) {
+  struct Member {
+    std::string_view key;
+    size_t position;
+    Element value;
+  };
+  absl::InlinedVector<Member, 8> members;
+  for (const auto [key, value] : object) members.push_back({key, members.size(), value});
+  std::ranges::sort(members, {}, [](const Member& m) { return std::pair(m.key, m.position); });
+  out += '{';
+  for (size_t i = 0; i < members.size(); ++i) {
+    const bool is_last = i + 1 == members.size();
+    if (!is_last && members[i + 1].key == members[i].key) continue;
+    AppendString(members[i].key, Escapes::kRequired, out);
+    out += ':';
+    AppendSorted(members[i].value, out);
+    if (!is_last) out += ',';
+  }
+  out += '}';
+}
+
 }  // namespace
+
+void AppendSorted(const Element& element, std::string& out) {
+  if (element.is_string()) return AppendString(element.get_string().value_unsafe(), Escapes::kRequired, out);
+  if (element.is_object()) return AppendSortedMembers(element.get_object().value_unsafe(), out);
+  if (!element.is_array()) return AppendValue(ToTree(element), {}, out);
+  const simdjson::dom::array items = element.get_array().value_unsafe();
+  out += '[';
+  for (const Element item : items) {
+    AppendSorted(item, out);
+    out += ',';
+  }
+  if (out.back() == ',') out.pop_back();
+  out += ']';
+}
 
 void AppendString(std::string_view text, Escapes escapes, std::string& out) {
   out += '"';

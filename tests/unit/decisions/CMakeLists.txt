@@ -1,0 +1,1 @@
+chandler_test(unit_decisions PRIVATE chandler_json)
