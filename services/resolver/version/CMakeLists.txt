@@ -1,0 +1,1 @@
+chandler_library(chandler_version PUBLIC chandler_base)
