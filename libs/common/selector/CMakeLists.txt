@@ -1,0 +1,1 @@
+chandler_library(chandler_selector PUBLIC chandler_base PRIVATE chandler_json)
