@@ -1,0 +1,1 @@
+chandler_library(chandler_select PUBLIC chandler_catalog chandler_conditions chandler_selector chandler_version)

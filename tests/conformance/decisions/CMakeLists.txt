@@ -1,0 +1,1 @@
+chandler_test(conformance_decisions PRIVATE chandler_select)
