@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "chandler/status/v1/status.grpc.pb.h"
+#include "libs/common/base/release.h"
 #include "libs/common/base/text.h"
 #include "libs/common/base/waiting.h"
 #include "libs/common/reporter/schedule.h"
@@ -78,6 +79,7 @@ Reporter::Reporter(std::shared_ptr<grpc::Channel> channel, std::string cluster_o
   v1::ReportRequest identity;
   identity.set_cluster_operator(std::move(cluster_operator));
   identity.set_reporter(std::move(name));
+  identity.set_version(std::string(ReleaseVersion()));
   thread_ = std::jthread([stub = v1::StatusService::NewStub(std::move(channel)),
                           identity = std::move(identity), probe = std::move(probe)](
                              const std::stop_token& stop) { KeepReporting(*stub, identity, probe, stop); });

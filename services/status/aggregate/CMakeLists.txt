@@ -1,0 +1,1 @@
+chandler_library(chandler_aggregate PUBLIC chandler_base chandler_conditions chandler_json PRIVATE PkgConfig::re2)

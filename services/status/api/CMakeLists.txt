@@ -1,0 +1,1 @@
+chandler_library(chandler_status_api PUBLIC chandler_status_controllers PRIVATE chandler_proto_status chandler_server)

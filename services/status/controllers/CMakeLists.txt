@@ -1,0 +1,1 @@
+chandler_library(chandler_status_controllers PUBLIC chandler_aggregate chandler_controller)

@@ -1,0 +1,115 @@
+#include "services/status/controllers/cluster_operator.h"
+
+#include <absl/time/clock.h>
+#include <spdlog/spdlog.h>
+
+#include "libs/common/controller/pass.h"
+#include "services/status/aggregate/report.h"
+
+namespace chandler::status {
+namespace {
+
+// Other reporters queue behind a request, and their own deadline is 10 s.
+constexpr absl::Duration kRequestTimeout = absl::Seconds(5);
+constexpr int kWriteAttempts = 5;
+
+void LogTransitions(std::string_view name, const aggregate::Stored& before, const aggregate::Stored& after) {
+  for (const conditions::Condition& condition : after.conditions) {
+    const conditions::Condition* old = conditions::Find(before.conditions, condition.type);
+    if (old != nullptr && old->status == condition.status) continue;
+    spdlog::info("ClusterOperator {}: {} is {} ({}) {}", name, condition.type, ToText(condition.status),
+                 condition.reason, Quote(condition.message));
+  }
+}
+
+}  // namespace
+
+absl::Status ClusterOperator::Store(const std::string& reporter, const reporter::Health& health,
+                                    std::string version) {
+  const absl::MutexLock lock(&mutex_);
+  RETURN_IF_ERROR(Write("chandler.dev/" + reporter, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return aggregate::ConditionsOfReport(reporter, health, stored_, absl::Now());
+  }));
+  hearing_.last[reporter] = {.time = absl::Now(), .version = std::move(version)};
+  return absl::OkStatus();
+}
+
+absl::StatusOr<absl::Time> ClusterOperator::Aggregate(absl::Time leading_since) {
+  const absl::MutexLock lock(&mutex_);
+  absl::Time recheck;
+  RETURN_IF_ERROR(Write("chandler.dev/aggregator", [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    // Nobody could report before the object existed.
+    hearing_.since = std::max(leading_since, object_->created);
+    aggregate::Verdict verdict = aggregate::Aggregate(settings_, stored_, absl::Now(), &hearing_);
+    recheck = verdict.recheck;
+    return std::move(verdict.status);
+  }));
+  return recheck;
+}
+
+absl::StatusOr<aggregate::Stored> ClusterOperator::Read() {
+  const absl::MutexLock lock(&mutex_);
+  must_read_ |= mirror_.state() == mirror::State::kUnsynced;
+  RETURN_IF_ERROR(Refresh());
+  return stored_;
+}
+
+absl::Status ClusterOperator::Refresh() {
+  const bool synced = mirror_.state() != mirror::State::kUnsynced;
+  if (must_read_ || (!synced && !object_)) {
+    RETURN_IF_ERROR(Send(kube::Get({kClusterOperatorKind, "", settings_.name})));
+  } else if (synced && (!object_ || mirror_.AwaitVersion(object_->resource_version, absl::ZeroDuration()))) {
+    Remember(mirror_.Find(settings_.name));
+  }
+  if (object_) return absl::OkStatus();
+  return absl::NotFoundError(fmt::format("ClusterOperator {} does not exist", Quote(settings_.name)));
+}
+
+absl::Status ClusterOperator::Send(kube::Call call) {
+  call.timeout = kRequestTimeout;
+  const std::string_view action = call.IsWrite() ? "patch ClusterOperator status" : "get ClusterOperator";
+  absl::StatusOr<kube::Object> reply = client_.Read(std::move(call), mirror_.projection());
+  must_read_ = !reply.ok() && !kube::IsGone(reply.status());
+  if (must_read_) {
+    const std::string message = fmt::format("failed to {}: {}", action, reply.status());
+    return absl::IsAborted(reply.status()) ? absl::AbortedError(message) : absl::UnavailableError(message);
+  }
+  Remember(reply.ok() ? std::make_shared<const kube::Object>(*std::move(reply)) : nullptr);
+  return absl::OkStatus();
+}
+
+void ClusterOperator::Remember(kube::ObjectPtr object) {
+  if (object == object_) return;
+  object_ = std::move(object);
+  stored_ = object_ ? aggregate::StoredFromJson(json::At(controller::FieldsOf(*object_), "status"))
+                    : aggregate::Stored();
+}
+
+absl::Status ClusterOperator::Write(const std::string& field_manager,
+                                    const std::function<aggregate::Stored()>& intent) {
+  for (int attempt = 0; attempt < kWriteAttempts; ++attempt) {
+    RETURN_IF_ERROR(Refresh());
+    const aggregate::Stored wanted = intent();
+    if (stored_.Holds(wanted)) return absl::OkStatus();
+
+    const json::Object body = {
+        {"apiVersion", kClusterOperatorKind.ApiVersion()},
+        {"kind", kClusterOperatorKind.kind},
+        {"metadata", {{"name", object_->name}, {"resourceVersion", object_->resource_version}}},
+        {"status", ToJson(wanted)}};
+    kube::Call call = kube::Apply(mirror_.RefOf(*object_), json::Serialize(body), field_manager);
+    call.subresource = "status";
+    const aggregate::Stored before = stored_;
+    const absl::Status sent = Send(std::move(call));
+    if (sent.ok() && object_) {
+      LogTransitions(settings_.name, before, wanted);
+      return absl::OkStatus();
+    }
+    must_read_ = true;
+    if (!absl::IsAborted(sent)) RETURN_IF_ERROR(sent);
+  }
+  return absl::UnavailableError(
+      fmt::format("others keep changing ClusterOperator {}", Quote(settings_.name)));
+}
+
+}  // namespace chandler::status

@@ -1,0 +1,80 @@
+#include "services/status/controllers/cluster_operators.h"
+
+#include <algorithm>
+
+#include <absl/time/clock.h>
+
+namespace chandler::status {
+
+ClusterOperators::ClusterOperators(std::vector<aggregate::Settings> settings, const mirror::Channel& watcher,
+                                   kube::Client& client, controller::Leader& leader)
+    : leader_(leader),
+      mirror_(watcher, {.gvk = kClusterOperatorKind}, {.fields = {"status.conditions", "status.versions"}}),
+      controller_({.name = "cluster-operator", .leader = &leader}, client,
+                  [this](const std::string& name, controller::Pass&) { return Reconcile(name); }) {
+  for (aggregate::Settings& one : settings) {
+    std::string name = one.name;
+    operators_.try_emplace(std::move(name), std::move(one), mirror_, client);
+  }
+
+  // Not Controller::Watch, which would pause the controller while the watcher is away.
+  const auto on_change = [this](const mirror::Delta& delta) {
+    if (operators_.contains(delta.Latest().name)) controller_.Enqueue(delta.Latest().name);
+  };
+  const auto on_state = [this] {
+    if (mirror_.state() != mirror::State::kUnsynced) ever_synced_ = true;
+    EnqueueAll();
+  };
+  subscriptions_.push_back(mirror_.OnChange(on_change));
+  subscriptions_.push_back(mirror_.OnState(on_state));
+  on_state();
+
+  subscriptions_.push_back(leader_.Subscribe([this] {
+    using Clock = std::chrono::system_clock;
+    leading_since_ = leader_.leading() ? Clock::now() : Clock::time_point::max();
+    EnqueueAll();
+  }));
+}
+
+absl::Status ClusterOperators::readiness() const {
+  if (ever_synced_) return absl::OkStatus();
+  return absl::UnavailableError("waiting for the watcher's first snapshot");
+}
+
+absl::StatusOr<ClusterOperator*> ClusterOperators::Find(std::string_view name) {
+  const auto found = operators_.find(name);
+  if (found != operators_.end()) return &found->second;
+  return absl::NotFoundError(
+      fmt::format("ClusterOperator {} is not configured", Quote(CutAtCharacter(name, 253))));
+}
+
+absl::Status ClusterOperators::Report(ClusterOperator& target, const std::string& reporter,
+                                      const reporter::Health& health, std::string version) {
+  const aggregate::Settings& settings = target.settings();
+  if (std::ranges::count(settings.reporters, reporter, &aggregate::ReporterSettings::name) == 0) {
+    return absl::NotFoundError(
+        fmt::format("ClusterOperator {} has no reporter {}", Quote(settings.name), Quote(reporter)));
+  }
+  if (!leader_.leading()) return absl::UnavailableError("this replica does not hold the Lease");
+  RETURN_IF_ERROR(target.Store(reporter, health, std::move(version)));
+
+  // Aggregating here lets the caller read its effect at once. A failure is the controller's to retry.
+  const absl::StatusOr<controller::Outcome> outcome = Reconcile(settings.name);
+  const absl::Time again_at = outcome.ok() ? outcome->again_at : absl::Now();
+  if (again_at != absl::InfiniteFuture()) controller_.EnqueueAt(settings.name, again_at);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<controller::Outcome> ClusterOperators::Reconcile(const std::string& name) {
+  const absl::StatusOr<absl::Time> recheck =
+      operators_.find(name)->second.Aggregate(absl::FromChrono(leading_since_.load()));
+  if (absl::IsNotFound(recheck.status())) return controller::Outcome::Done();  // Its creation is an event.
+  RETURN_IF_ERROR(recheck);
+  return controller::Outcome::At(*recheck);
+}
+
+void ClusterOperators::EnqueueAll() {
+  for (const auto& [name, unused] : operators_) controller_.Enqueue(name);
+}
+
+}  // namespace chandler::status

@@ -1,0 +1,1 @@
+chandler_test(conformance_status PRIVATE chandler_aggregate)

@@ -1,0 +1,1 @@
+chandler_test(unit_status PRIVATE chandler_aggregate)
