@@ -1,0 +1,1 @@
+chandler_tool(deployment-standin PRIVATE chandler_conditions chandler_controller)
