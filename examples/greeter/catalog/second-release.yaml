@@ -1,0 +1,26 @@
+# The catalog once 1.1.0 is out. scripts/demo fills in REGISTRY.
+schema: olm.package
+name: greeter
+defaultChannel: stable
+---
+schema: olm.channel
+package: greeter
+name: stable
+entries:
+  - name: greeter.v1.0.0
+  - name: greeter.v1.1.0
+    replaces: greeter.v1.0.0
+---
+schema: olm.bundle
+package: greeter
+name: greeter.v1.0.0
+image: REGISTRY/greeter/bundle:1.0.0
+properties:
+  - {type: olm.package, value: {packageName: greeter, version: 1.0.0}}
+---
+schema: olm.bundle
+package: greeter
+name: greeter.v1.1.0
+image: REGISTRY/greeter/bundle:1.1.0
+properties:
+  - {type: olm.package, value: {packageName: greeter, version: 1.1.0}}

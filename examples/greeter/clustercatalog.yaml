@@ -1,0 +1,10 @@
+# scripts/demo fills in IMAGE.
+apiVersion: olm.operatorframework.io/v1
+kind: ClusterCatalog
+metadata:
+  name: examples
+spec:
+  source:
+    type: Image
+    image:
+      ref: IMAGE

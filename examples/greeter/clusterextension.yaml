@@ -1,0 +1,15 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: greeter
+---
+apiVersion: olm.operatorframework.io/v1
+kind: ClusterExtension
+metadata:
+  name: greeter
+spec:
+  namespace: greeter
+  source:
+    sourceType: Catalog
+    catalog:
+      packageName: greeter
