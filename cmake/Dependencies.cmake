@@ -8,6 +8,7 @@ find_package(fmt CONFIG REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(Protobuf REQUIRED)
+unset(re2_FOUND CACHE)  # Left by pkg-config below, it would make gRPC skip defining re2::re2.
 find_package(gRPC CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)

@@ -1,0 +1,1 @@
+chandler_library(chandler_controller PUBLIC chandler_json chandler_kube chandler_mirror PRIVATE chandler_metrics)

@@ -1,0 +1,175 @@
+#include "libs/common/controller/controller.h"
+
+#include <absl/time/clock.h>
+#include <spdlog/spdlog.h>
+
+#include "libs/common/base/waiting.h"
+#include "libs/common/metrics/metrics.h"
+
+namespace chandler::controller {
+namespace {
+
+// Many causes, such as a missing namespace or right, end without an event, so the longest delay is short.
+constexpr Backoff kReconcileBackoff = {absl::Milliseconds(5), absl::Seconds(10)};
+
+// A write normally comes back through the watcher within milliseconds. Past this, the worker moves on
+// to other keys and this one keeps waiting in the queue.
+constexpr absl::Duration kWritePatience = absl::Milliseconds(500);
+
+}  // namespace
+
+// The names are controller-runtime's, so that existing dashboards work.
+struct Controller::Metrics {
+  explicit Metrics(const std::string& name)
+      : labels{{"controller", name}}, queue_labels{{"controller", name}, {"name", name}} {}
+
+  prometheus::Counter& Result(const std::string& result) const {
+    prometheus::Labels with_result = labels;
+    with_result["result"] = result;
+    return metrics::Counters("controller_runtime_reconcile_total", "Turns taken, by result.")
+        .Add(with_result);
+  }
+
+  const prometheus::Labels labels;
+  const prometheus::Labels queue_labels;
+  prometheus::Counter& succeeded = Result("success");
+  prometheus::Counter& postponed = Result("requeue_after");
+  prometheus::Counter& failed = Result("error");
+  prometheus::Counter& errors =
+      metrics::Counters("controller_runtime_reconcile_errors_total", "Turns that failed.").Add(labels);
+  prometheus::Histogram& seconds =
+      metrics::Histograms("controller_runtime_reconcile_time_seconds", "How long a turn takes.")
+          .Add(labels,
+               std::vector{0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0});
+  prometheus::Gauge& active =
+      metrics::Gauges("controller_runtime_active_workers", "Turns in progress.").Add(labels);
+  prometheus::Gauge& workers =
+      metrics::Gauges("controller_runtime_max_concurrent_reconciles", "Workers in the pool.").Add(labels);
+  prometheus::Gauge& depth =
+      metrics::Gauges("workqueue_depth", "Keys waiting for a worker.").Add(queue_labels);
+  prometheus::Counter& adds =
+      metrics::Counters("workqueue_adds_total", "Keys added by events.").Add(queue_labels);
+  prometheus::Counter& retries =
+      metrics::Counters("workqueue_retries_total", "Keys added after a failure.").Add(queue_labels);
+};
+
+std::vector<std::string> ByName(const mirror::Delta& delta) { return {delta.Latest().name}; }
+
+KeyMapper ByIndex(mirror::Indexer indexer) {
+  return [indexer = std::move(indexer)](const mirror::Delta& delta) {
+    std::vector<std::string> keys;
+    if (delta.before) keys.push_back(indexer(*delta.before));
+    if (delta.after) keys.push_back(indexer(*delta.after));
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+    std::erase(keys, "");
+    return keys;
+  };
+}
+
+Controller::Controller(Options options, kube::Client& client, Reconciler reconciler)
+    : options_(std::move(options)),
+      client_(client),
+      reconciler_(std::move(reconciler)),
+      metrics_(std::make_unique<Metrics>(options_.name)) {
+  metrics_->workers.Set(options_.workers);
+  queue_.SetPaused(true);
+  if (options_.leader != nullptr)
+    subscriptions_.push_back(options_.leader->Subscribe([this] { UpdatePause(); }));
+}
+
+Controller::~Controller() {
+  for (std::jthread& worker : workers_) worker.request_stop();
+}
+
+void Controller::Watch(mirror::Mirror& mirror, KeyMapper mapper) {
+  mirrors_.push_back(&mirror);
+  const auto enqueue = [this, mapper = std::move(mapper)](const mirror::Delta& delta) {
+    for (const std::string& key : mapper(delta)) Enqueue(key);
+  };
+  subscriptions_.push_back(mirror.OnChange(enqueue));
+  subscriptions_.push_back(mirror.OnState([this] { UpdatePause(); }));
+}
+
+void Controller::Start() {
+  {
+    const absl::MutexLock lock(&mutex_);
+    started_ = true;
+  }
+  UpdatePause();
+  for (int i = 0; i < options_.workers; ++i) {
+    workers_.emplace_back([this](const std::stop_token& stop) {
+      while (const std::optional<std::string> key = queue_.Take(stop)) TakeTurn(*key);
+    });
+  }
+}
+
+void Controller::Enqueue(const std::string& key) {
+  queue_.Add(key);
+  metrics_->adds.Increment();
+  metrics_->depth.Set(static_cast<double>(queue_.waiting()));
+}
+
+std::optional<Controller::Hindrance> Controller::hindrance() const {
+  for (const mirror::Mirror* mirror : mirrors_) {
+    const mirror::State state = mirror->state();
+    if (state == mirror::State::kCurrent) continue;
+    if (state == mirror::State::kAbsent) return Hindrance{fmt::format("the {} kind", mirror->gvk().kind)};
+    std::string problem = mirror->problem();
+    if (problem.empty()) return Hindrance{"the watcher's first snapshots"};
+    return Hindrance{std::move(problem), true};
+  }
+  return std::nullopt;
+}
+
+void Controller::UpdatePause() {
+  const absl::MutexLock lock(&mutex_);
+  queue_.SetPaused(!started_ || hindrance() || (options_.leader != nullptr && !options_.leader->leading()));
+}
+
+void Controller::TakeTurn(const std::string& key) {
+  metrics_->depth.Set(static_cast<double>(queue_.waiting()));
+  Memory memory;
+  {
+    const absl::MutexLock lock(&mutex_);
+    if (auto kept = memories_.extract(key)) memory = std::move(kept.mapped());
+  }
+  if (memory.unseen_writes && !memory.unseen_writes->AwaitWrites(absl::ZeroDuration())) {
+    queue_.AddAt(key, absl::Now() + kWritePatience);
+  } else {
+    Reconcile(key, memory);
+  }
+  if (memory.failures > 0 || memory.unseen_writes) {
+    const absl::MutexLock lock(&mutex_);
+    memories_.emplace(key, std::move(memory));
+  }
+  queue_.Done(key);
+}
+
+void Controller::Reconcile(const std::string& key, Memory& memory) {
+  const absl::Time start = absl::Now();
+  Pass& pass = memory.unseen_writes.emplace(client_);
+  metrics_->active.Increment();
+  const absl::StatusOr<Outcome> outcome = reconciler_(key, pass);
+  metrics_->active.Decrement();
+  metrics_->seconds.Observe(absl::ToDoubleSeconds(absl::Now() - start));
+  if (pass.AwaitWrites(kWritePatience)) memory.unseen_writes.reset();
+
+  if (outcome.ok()) {
+    memory.failures = 0;
+    const bool postponed = outcome->again_at != absl::InfiniteFuture();
+    if (postponed) queue_.AddAt(key, outcome->again_at);
+    (postponed ? metrics_->postponed : metrics_->succeeded).Increment();
+    return;
+  }
+  queue_.AddAt(key, absl::Now() + kReconcileBackoff.After(++memory.failures));
+  metrics_->failed.Increment();
+  metrics_->errors.Increment();
+  metrics_->retries.Increment();
+  // Losing a race for an object is routine, and a repeated error is no news.
+  const bool is_news = !absl::IsAborted(outcome.status()) && memory.last_error != Message(outcome.status());
+  memory.last_error = Message(outcome.status());
+  spdlog::log(is_news ? spdlog::level::warn : spdlog::level::debug, "{} {}: {}", options_.name, key,
+              outcome.status());
+}
+
+}  // namespace chandler::controller

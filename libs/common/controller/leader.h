@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
+#include <thread>
+
+#include <absl/synchronization/mutex.h>
+
+#include "libs/common/base/listeners.h"
+#include "libs/common/kube/client.h"
+
+namespace chandler::controller {
+
+// Competes for a Lease, so that one replica of a service writes. Thread-safe.
+class Leader {
+ public:
+  // The Lease has a connection of its own, so that a busy controller cannot delay a renewal.
+  Leader(kube::Config config, std::string ns, std::string lease_name);
+  // Releases the Lease: stop the controllers first.
+  ~Leader();
+
+  // Takes the Lease at once if it already names `identity`, so no two live processes may share one.
+  void Start(std::string identity);
+
+  // Turns false at the renew deadline, without waiting for a failed renewal to return.
+  bool leading() const;
+
+  // The identity of whoever held the Lease when it was last read.
+  std::string holder() const ABSL_LOCKS_EXCLUDED(mutex_);
+
+  // Calls `on_change`, which must not block, after `leading` changes and until the result is destroyed.
+  [[nodiscard]] Subscription Subscribe(std::function<void()> on_change) {
+    return listeners_.Add(std::move(on_change));
+  }
+
+ private:
+  void Run(const std::stop_token& stop);
+  absl::Status Observe(const std::stop_token& stop);
+  absl::Status Write(bool release, const std::stop_token& stop);
+  absl::Status Remember(const absl::StatusOr<std::string>& reply) ABSL_LOCKS_EXCLUDED(mutex_);
+
+  kube::Client client_;
+  const kube::Ref ref_;
+  std::atomic<std::chrono::steady_clock::time_point> leading_until_;
+
+  // For the thread alone.
+  std::string identity_;
+  kube::Object lease_;  // As last seen; without a uid if there was none.
+  std::chrono::steady_clock::time_point lease_expires_;
+
+  mutable absl::Mutex mutex_;
+  std::string holder_ ABSL_GUARDED_BY(mutex_);
+  Listeners<> listeners_;
+  std::jthread thread_;
+};
+
+}  // namespace chandler::controller

@@ -1,0 +1,79 @@
+#include "libs/common/controller/work_queue.h"
+
+#include <absl/time/clock.h>
+
+namespace chandler::controller {
+
+void WorkQueue::Add(const std::string& key) {
+  const absl::MutexLock lock(&mutex_);
+  AddLocked(key);
+}
+
+void WorkQueue::AddLocked(const std::string& key) {
+  const auto [entry, is_new] = phases_.try_emplace(key, Phase::kWaiting);
+  if (is_new) {
+    waiting_.push_back(key);
+    changed_.Signal();
+  } else if (entry->second == Phase::kRunning) {
+    entry->second = Phase::kRunningAndStale;
+  }
+}
+
+void WorkQueue::AddAt(const std::string& key, absl::Time time) {
+  const absl::MutexLock lock(&mutex_);
+  const auto [entry, is_new] = due_.try_emplace(key, time);
+  if (!is_new && entry->second <= time) return;
+  timers_.erase({entry->second, key});
+  entry->second = time;
+  const auto timer = timers_.emplace(time, key).first;
+  if (timer == timers_.begin()) changed_.SignalAll();
+}
+
+void WorkQueue::SetPaused(bool paused) {
+  const absl::MutexLock lock(&mutex_);
+  paused_ = paused;
+  changed_.SignalAll();
+}
+
+std::optional<std::string> WorkQueue::TakeLocked(absl::Time now) {
+  while (!timers_.empty() && timers_.begin()->first <= now) {
+    const std::string key = std::move(timers_.extract(timers_.begin()).value().second);
+    due_.erase(key);
+    AddLocked(key);
+  }
+  if (paused_ || waiting_.empty()) return std::nullopt;
+  std::string key = std::move(waiting_.front());
+  waiting_.pop_front();
+  phases_[key] = Phase::kRunning;
+  return key;
+}
+
+std::optional<std::string> WorkQueue::TryTake(absl::Time now) {
+  const absl::MutexLock lock(&mutex_);
+  return TakeLocked(now);
+}
+
+std::optional<std::string> WorkQueue::Take(const std::stop_token& stop) {
+  const std::stop_callback wake(stop, [this] {
+    const absl::MutexLock waking(&mutex_);
+    changed_.SignalAll();
+  });
+  const absl::MutexLock lock(&mutex_);
+  while (!stop.stop_requested()) {
+    if (std::optional<std::string> key = TakeLocked(absl::Now())) return key;
+    changed_.WaitWithDeadline(&mutex_, timers_.empty() ? absl::InfiniteFuture() : timers_.begin()->first);
+  }
+  return std::nullopt;
+}
+
+void WorkQueue::Done(const std::string& key) {
+  const absl::MutexLock lock(&mutex_);
+  if (phases_.extract(key).mapped() == Phase::kRunningAndStale) AddLocked(key);
+}
+
+size_t WorkQueue::waiting() const {
+  const absl::MutexLock lock(&mutex_);
+  return waiting_.size();
+}
+
+}  // namespace chandler::controller

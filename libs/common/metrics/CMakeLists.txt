@@ -1,0 +1,1 @@
+chandler_library(chandler_metrics PUBLIC PkgConfig::prometheus)

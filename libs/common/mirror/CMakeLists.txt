@@ -1,0 +1,1 @@
+chandler_library(chandler_mirror PUBLIC chandler_kube PRIVATE chandler_proto_watcher)

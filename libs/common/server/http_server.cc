@@ -1,0 +1,45 @@
+#include "libs/common/server/http_server.h"
+
+#include <httplib.h>
+
+#include "libs/common/base/text.h"
+
+namespace chandler::server {
+
+absl::StatusOr<Address> ParseAddress(std::string_view text) {
+  const size_t colon = text.rfind(':');
+  const auto port =
+      colon == std::string_view::npos ? std::nullopt : ParseInteger<uint16_t>(text.substr(colon + 1));
+  std::string_view host = text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (!port || host.empty())
+    return absl::InvalidArgumentError(fmt::format("{} is not HOST:PORT", Quote(text)));
+  return Address{std::string(host), *port};
+}
+
+HttpServer::HttpServer(int threads) : server_(std::make_unique<httplib::Server>()) {
+  server_->new_task_queue = [threads] { return new httplib::ThreadPool(threads); };
+  // The library's default adds SO_REUSEPORT, under which a second server would share the port unnoticed.
+  server_->set_socket_options([](socket_t socket) {
+    const int on = 1;
+    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  });
+  // An idle connection holds one of the threads, and no endpoint takes a body.
+  server_->set_keep_alive_max_count(1);
+  server_->set_payload_max_length(0);
+  server_->set_tcp_nodelay(true);
+}
+
+HttpServer::~HttpServer() { server_->stop(); }
+
+absl::Status HttpServer::Start(std::string_view address) {
+  ASSIGN_OR_RETURN(const Address parsed, ParseAddress(address));
+  if (!server_->bind_to_port(parsed.host, parsed.port)) {
+    return absl::UnavailableError(fmt::format("cannot listen on {}; is it in use?", address));
+  }
+  thread_ = std::jthread([this] { server_->listen_after_bind(); });
+  while (!server_->is_running()) std::this_thread::yield();  // Until then, stop() would do nothing.
+  return absl::OkStatus();
+}
+
+}  // namespace chandler::server

@@ -1,0 +1,186 @@
+#include "libs/common/server/shell.h"
+
+#include <csignal>
+
+#include <absl/flags/flag.h>
+#include <absl/flags/parse.h>
+#include <absl/flags/usage.h>
+#include <absl/flags/usage_config.h>
+#include <absl/strings/match.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <httplib.h>
+#include <malloc.h>
+#include <spdlog/spdlog.h>
+
+#include "libs/common/base/release.h"
+#include "libs/common/metrics/metrics.h"
+#include "libs/common/server/http_server.h"
+#include "libs/common/server/logging.h"
+
+// NOLINTBEGIN(bugprone-*): Abseil's macro.
+ABSL_FLAG(bool, insecure, false, "Serve without TLS and authentication. For throwaway clusters.");
+ABSL_FLAG(std::string, kubeconfig, "", "Default: $KUBECONFIG, then the pod's account, then ~/.kube/config.");
+ABSL_FLAG(std::string, listen, "", "HOST:PORT for gRPC. Default: the service's port on loopback.");
+ABSL_FLAG(std::string, http_listen, "",
+          "HOST:PORT for /metrics, /healthz and /readyz. Default: the next port.");
+ABSL_FLAG(std::string, system_namespace, "olmv1-system", "Holds the Leases and the content of revisions.");
+ABSL_FLAG(std::string, log_format, "text", "text or json.");
+ABSL_FLAG(std::string, log_level, "info", "debug, info, warn or error.");
+// NOLINTEND(bugprone-*)
+
+namespace chandler::server {
+namespace {
+
+// Both ends of a connection use these, or the server would close it for pinging too often.
+constexpr int kKeepaliveMs = 20'000;
+constexpr int kKeepaliveTimeoutMs = 10'000;
+
+constexpr auto kCallGrace =
+    std::chrono::milliseconds(300);            // Streams never end, so waiting longer gains nothing.
+constexpr unsigned kStopDeadlineSeconds = 20;  // Within the kubelet's 30.
+constexpr timespec kHealthPeriod = {.tv_nsec = 250'000'000};
+constexpr int kHealthChecksPerTrim = 8;
+
+sigset_t StopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  return signals;
+}
+
+std::string FlagOrLoopback(const absl::Flag<std::string>& flag, int port) {
+  const std::string address = absl::GetFlag(flag);
+  return address.empty() ? LoopbackAddress(port) : address;
+}
+
+void AddProbeRoutes(httplib::Server& routes, const Offer& offer) {
+  routes.Get("/healthz", [](const httplib::Request&, httplib::Response& response) {
+    response.set_content("ok\n", "text/plain");
+  });
+  routes.Get("/readyz", [&offer](const httplib::Request&, httplib::Response& response) {
+    const absl::Status ready = offer.readiness();
+    response.status = ready.ok() ? 200 : 503;
+    response.set_content(ready.ok() ? "ok\n" : fmt::format("{}\n", ready), "text/plain");
+  });
+  routes.Get("/metrics", [](const httplib::Request&, httplib::Response& response) {
+    response.set_content(metrics::Scrape(), "text/plain; version=0.0.4; charset=utf-8");
+  });
+}
+
+// Abseil spells flags with underscores, and Kubernetes users with hyphens. Both work.
+absl::Status ParseFlags(int argc, char** argv, const Identity& identity) {
+  absl::SetProgramUsageMessage(identity.summary);
+  absl::FlagsUsageConfig usage;
+  usage.contains_help_flags = [](absl::string_view file) {
+    return absl::EndsWith(file, "main.cc") || absl::EndsWith(file, "shell.cc");
+  };
+  usage.normalize_filename = [](absl::string_view file) {
+    return std::filesystem::path(ToStd(file)).filename().string();
+  };
+  usage.version_string = [name = identity.name] { return fmt::format("{} {}\n", name, ReleaseVersion()); };
+  absl::SetFlagsUsageConfig(usage);
+  for (char* argument : std::span(argv, argc)) {
+    const std::string_view name = Split(argument, '=').front();
+    if (name.starts_with("--")) std::replace(argument + 2, argument + name.size(), '-', '_');
+  }
+  const std::vector<char*> rest = absl::ParseCommandLine(argc, argv);
+  if (rest.size() > 1)
+    return absl::InvalidArgumentError(fmt::format("unexpected argument {}", Quote(rest[1])));
+  RETURN_IF_ERROR(
+      StartLogging(identity.name, absl::GetFlag(FLAGS_log_format), absl::GetFlag(FLAGS_log_level)));
+  if (!absl::GetFlag(FLAGS_insecure)) {
+    return absl::InvalidArgumentError(
+        "this release cannot authenticate callers, so it serves only when given --insecure");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::string LoopbackAddress(int port) { return fmt::format("127.0.0.1:{}", port); }
+
+std::string Shell::system_namespace() const { return absl::GetFlag(FLAGS_system_namespace); }
+
+std::shared_ptr<grpc::Channel> Shell::Dial(const std::string& address) const {
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeoutMs);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // A proxy in the environment is meant for registries.
+  arguments.SetMaxReceiveMessageSize(16 << 20);     // A full batch and then the largest object.
+  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+}
+
+absl::Status Shell::Serve(const Offer& offer) const {
+  HttpServer probes(2);
+  AddProbeRoutes(probes.routes(), offer);
+  RETURN_IF_ERROR(
+      Prefixed("--http-listen", probes.Start(FlagOrLoopback(FLAGS_http_listen, identity_.default_port + 1))));
+
+  const std::string address = FlagOrLoopback(FLAGS_listen, identity_.default_port);
+  RETURN_IF_ERROR(Prefixed("--listen", ParseAddress(address).status()));
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  int port = 0;
+  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port)
+      .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
+      .AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs)
+      .AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeoutMs)
+      .AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0)
+      .AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kKeepaliveMs / 2);
+  for (grpc::Service* service : offer.services) builder.RegisterService(service);
+  const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
+  if (!server)
+    return absl::UnavailableError(fmt::format("--listen: cannot listen on {}; is it in use?", address));
+
+  const std::string bound = fmt::format("{}:{}", address.substr(0, address.rfind(':')), port);
+  spdlog::info("{} {} is serving on {}, without TLS or authentication", identity_.name, ReleaseVersion(),
+               bound);
+  char host[HOST_NAME_MAX + 1] = {};
+  gethostname(host, HOST_NAME_MAX);
+  if (offer.on_listening) offer.on_listening(fmt::format("{}_{}", host, bound));
+
+  const sigset_t signals = StopSignals();
+  int checks = 0;
+  do {
+    server->GetHealthCheckService()->SetServingStatus(offer.readiness().ok());
+    // Work comes in bursts, and glibc would keep the peak of each for good.
+    if (++checks % kHealthChecksPerTrim == 0) malloc_trim(0);
+  } while (sigtimedwait(&signals, nullptr, &kHealthPeriod) < 0);
+
+  spdlog::info("stopping");
+  alarm(kStopDeadlineSeconds);
+  server->Shutdown(std::chrono::system_clock::now() + kCallGrace);
+  return absl::OkStatus();
+}
+
+int Main(int argc, char** argv, Identity identity, const std::function<absl::Status(const Shell&)>& run) {
+  // Before any thread starts, so that all inherit the mask and only Serve hears the signals.
+  const sigset_t signals = StopSignals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  mallopt(M_ARENA_MAX, 2);  // Our many threads mostly sleep; an arena for each would only hold memory.
+
+  const absl::Status parsed = ParseFlags(argc, argv, identity);
+  absl::StatusOr<kube::Config> config =
+      parsed.ok() ? kube::LoadConfig(absl::GetFlag(FLAGS_kubeconfig)) : parsed;
+  if (!config.ok()) {
+    fmt::print(stderr, "{}: {}\n", identity.name, config.status());
+    return 2;
+  }
+  metrics::Gauges("chandler_build_info", "Always 1; the labels say what is running.")
+      .Add({{"service", identity.name}, {"version", std::string(ReleaseVersion())}})
+      .Set(1);
+  const absl::Status result = run(Shell(std::move(identity), *std::move(config)));
+  if (result.ok()) return 0;
+  spdlog::error("{}", result);
+  return absl::IsInvalidArgument(result) ? 2 : 1;
+}
+
+}  // namespace chandler::server
