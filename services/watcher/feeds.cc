@@ -1,0 +1,61 @@
+#include "services/watcher/feeds.h"
+
+#include <absl/time/clock.h>
+
+#include "libs/common/base/waiting.h"
+#include "libs/common/metrics/metrics.h"
+
+namespace chandler::watcher {
+namespace {
+
+constexpr size_t kMaxViews = 1000;
+constexpr absl::Duration kLinger = absl::Minutes(1);
+
+}  // namespace
+
+Feeds::Feeds(kube::Client& client, const KindMonitor& kinds)
+    : client_(client), kinds_(kinds), janitor_([this](const std::stop_token& stop) {
+        do {
+          DropIdle();
+        } while (SleepFor(kLinger / 4, stop));
+      }) {}
+
+absl::StatusOr<std::shared_ptr<View>> Feeds::Open(const kube::Query& query,
+                                                  const kube::Projection& projection) {
+  const absl::MutexLock lock(&mutex_);
+  if (const auto feed = feeds_.find(query); feed != feeds_.end()) {
+    if (std::shared_ptr<View> view = feed->second.Find(projection)) return view;
+  }
+  if (views_ == kMaxViews) {
+    return absl::ResourceExhaustedError(
+        fmt::format("the watcher is serving {} different requests already", kMaxViews));
+  }
+  std::shared_ptr<View> view =
+      feeds_.try_emplace(query, client_, kinds_, query).first->second.Add(projection);
+  ++views_;
+  PublishCounts();
+  return view;
+}
+
+void Feeds::DropIdle() {
+  std::map<kube::Query, Feed> idle;  // Destroyed after the lock is released, since that waits for threads.
+  const absl::Time now = absl::Now();
+  const absl::MutexLock lock(&mutex_);
+  views_ = 0;
+  for (auto next = feeds_.begin(); next != feeds_.end();) {
+    const auto feed = next++;
+    const size_t remaining = feed->second.DropIdleViews(now, now - kLinger);
+    views_ += remaining;
+    if (remaining == 0) idle.insert(feeds_.extract(feed));
+  }
+  PublishCounts();
+}
+
+void Feeds::PublishCounts() {
+  metrics::Gauges("chandler_watcher_upstream_watches",
+                  "Sets of objects followed on the API server for callers.")
+      .Add({})
+      .Set(static_cast<double>(feeds_.size()));
+}
+
+}  // namespace chandler::watcher

@@ -1,0 +1,1 @@
+chandler_program(chandler-watcher PRIVATE chandler_watcher chandler_reporter chandler_server)
