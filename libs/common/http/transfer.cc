@@ -133,6 +133,17 @@ absl::StatusOr<Response> Transfer::Finish(CURLcode code) {
   RETURN_IF_ERROR(failure_);
   if (code == CURLE_OK) return std::move(response_);
   if (code == CURLE_ABORTED_BY_CALLBACK) return absl::CancelledError("the request was cancelled");
+  long tunnel_answer = 0;
+  curl_easy_getinfo(handle_, CURLINFO_HTTP_CONNECTCODE, &tunnel_answer);
+  if (tunnel_answer >= 300) {
+    return absl::UnavailableError(fmt::format("proxyconnect: the proxy answered {}", tunnel_answer));
+  }
+  // With a proxy, it is the only peer that libcurl looks up and dials.
+  const bool proxied = request_.transport && !request_.transport->proxy.value_or("").empty();
+  if (proxied && (code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_PROXY ||
+                  std::string_view(error_text_).starts_with("Failed to connect"))) {
+    return absl::UnavailableError(fmt::format("proxyconnect: {}", curl_easy_strerror(code)));
+  }
   if (code == CURLE_OPERATION_TIMEDOUT)
     return absl::DeadlineExceededError("the server did not answer in time");
   // Only these errors have a text that both adds something and stays the same between attempts.

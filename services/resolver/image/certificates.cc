@@ -1,0 +1,123 @@
+#include "services/resolver/image/certificates.h"
+
+#include <set>
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <spdlog/spdlog.h>
+
+#include "libs/common/base/digest.h"
+#include "libs/common/base/files.h"
+#include "services/resolver/image/pem.h"
+#include "services/resolver/image/settings.h"
+
+namespace chandler::image {
+namespace {
+
+using PemFiles = std::map<std::filesystem::path, std::string>;
+
+// The distinct files among SSL_CERT_FILE and SSL_CERT_DIR. Unreadable ones are skipped, as in OpenSSL.
+std::set<std::string> ReadSystemRoots() {
+  const std::string file = Variable("SSL_CERT_FILE");
+  const std::string folders = Variable("SSL_CERT_DIR");
+  std::vector<std::filesystem::path> paths = {file.empty() ? X509_get_default_cert_file() : file};
+  for (const std::string_view folder : Split(folders, ':')) {
+    if (const auto listed = ListSettings(folder); listed.ok())
+      paths.insert(paths.end(), listed->begin(), listed->end());
+  }
+  std::set<std::string> contents;
+  for (const std::filesystem::path& path : paths) {
+    if (absl::StatusOr<std::string> text = ReadFile(path); text.ok()) contents.insert(*std::move(text));
+  }
+  return contents;
+}
+
+absl::StatusOr<PemFiles> ReadPemFiles(const std::filesystem::path& folder) {
+  ASSIGN_OR_RETURN(const std::vector<std::filesystem::path> paths, ListSettings(folder));
+  PemFiles files;
+  for (const std::filesystem::path& path : paths) {
+    if (path.extension() != ".crt" && path.extension() != ".cert" && path.extension() != ".key") continue;
+    ASSIGN_OR_RETURN(const std::optional<std::string> text, ReadSettings(path));
+    files[path] = text.value_or("");
+  }
+  return files;
+}
+
+// Adds the PEM blocks of `text` that are certificates, and returns whether there was one.
+bool CollectCertificates(std::string_view text, std::set<std::string_view>& blocks) {
+  constexpr std::string_view kBegin = "-----BEGIN CERTIFICATE-----";
+  constexpr std::string_view kEnd = "-----END CERTIFICATE-----";
+  bool found = false;
+  for (size_t end = text.find(kEnd); end != std::string_view::npos; end = text.find(kEnd)) {
+    const std::string_view block =
+        text.substr(0, end + kEnd.size()).substr(std::min(text.rfind(kBegin, end), end));
+    if (blocks.contains(block) || ReadCertificate(block)) {
+      blocks.insert(block);
+      found = true;
+    }
+    text.remove_prefix(end + kEnd.size());
+  }
+  return found;
+}
+
+bool IsPair(const http::Transport& transport) {
+  const Certificate certificate = ReadCertificate(transport.client_certificate);
+  const Key key = ReadPrivateKey(transport.client_key);
+  const bool matches = certificate && key && X509_check_private_key(certificate.get(), key.get()) == 1;
+  ERR_clear_error();
+  return matches;
+}
+
+absl::StatusOr<Certificates::Transports> BuildTransports(const std::set<std::string>& roots,
+                                                         const PemFiles& files) {
+  Certificates::Transports transports;
+  std::set<std::string_view> trusted;
+  for (const auto& [path, text] : files) {
+    if (path.extension() == ".crt" && !CollectCertificates(text, trusted)) {
+      return absl::UnavailableError(fmt::format("no certificates found in {}", Quote(path.string())));
+    }
+    if (path.extension() != ".cert") continue;
+    const auto key = files.find(std::filesystem::path(path).replace_extension(".key"));
+    transports.push_back({.client_certificate = text, .client_key = key == files.end() ? "" : key->second});
+    if (!IsPair(transports.back())) {
+      return absl::UnavailableError(fmt::format("{} has no matching .key file", Quote(path.string())));
+    }
+  }
+  for (const std::string& text : roots) CollectCertificates(text, trusted);
+  if (transports.empty()) transports.emplace_back();
+  for (http::Transport& transport : transports) {
+    transport.trusted_certificates = fmt::format("{}\n", fmt::join(trusted, "\n"));
+  }
+  return transports;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Certificates::Transports>> Certificates::Current() {
+  const absl::MutexLock lock(&mutex_);
+  if (const absl::Status reloaded = Reload(); !reloaded.ok()) {
+    if (!transports_) return reloaded;
+    spdlog::warn("keeping the previous registry certificates: {}", reloaded);
+  }
+  return transports_;
+}
+
+absl::Status Certificates::Reload() {
+  const std::set<std::string> roots = ReadSystemRoots();
+  ASSIGN_OR_RETURN(const PemFiles files, ReadPemFiles(folder_));
+  if (!folder_.empty() &&
+      std::ranges::all_of(files, [](const auto& f) { return f.first.extension() == ".key"; })) {
+    return absl::UnavailableError(fmt::format("no certificates found in {}", Quote(folder_.string())));
+  }
+  Hasher hasher;
+  for (const std::string& text : roots) hasher.Add(text);
+  for (const auto& [path, text] : files) hasher.Add(path.native()).Add(text);
+  std::string fingerprint = hasher.Finish();
+  if (fingerprint == fingerprint_) return absl::OkStatus();
+  ASSIGN_OR_RETURN(Transports transports, BuildTransports(roots, files));
+  transports_ = std::make_shared<const Transports>(std::move(transports));
+  fingerprint_ = std::move(fingerprint);
+  return absl::OkStatus();
+}
+
+}  // namespace chandler::image

@@ -1,0 +1,1 @@
+chandler_test(unit_image PRIVATE chandler_image chandler_test_registry PkgConfig::httplib)
