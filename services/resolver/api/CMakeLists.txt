@@ -1,0 +1,1 @@
+chandler_library(chandler_resolver_api PUBLIC chandler_proto_resolver chandler_select PRIVATE chandler_server)

@@ -1,0 +1,80 @@
+#include "services/resolver/api/service.h"
+
+#include "chandler/resolver/v1/resolver.grpc.pb.h"
+#include "libs/common/server/convert.h"
+#include "services/resolver/api/answers.h"
+
+namespace chandler::api {
+namespace {
+
+// Clients refuse trailers over 8 KiB. The message travels twice, once percent-encoded and once in base64.
+constexpr size_t kMaxMessageBytes = 1200;
+constexpr size_t kMaxFailureBytes = 1500;
+
+grpc::Status WithDetails(const absl::Status& status) {
+  std::optional<v1::Failure> failure = FailureOf(status);
+  if (!failure) return server::ToGrpc(status);
+  if (failure->ByteSizeLong() > kMaxFailureBytes) {
+    failure->set_subject(std::string(CutAtCharacter(failure->subject(), kMaxFailureBytes / 2)));
+    for (v1::Cause& cause : *failure->mutable_causes()) {
+      cause.clear_subject();
+      cause.clear_options();
+    }
+  }
+  v1::StatusDetails details;
+  details.set_code(status.raw_code());
+  details.set_message(std::string(CutAtCharacter(Message(status), kMaxMessageBytes)));
+  details.add_details()->PackFrom(*failure);
+  return {static_cast<grpc::StatusCode>(details.code()), details.message(), details.SerializeAsString()};
+}
+
+class Service final : public v1::ResolverService::CallbackService {
+ public:
+  explicit Service(const select::CatalogHolder& catalogs) : catalogs_(catalogs) {}
+
+  grpc::ServerUnaryReactor* Resolve(grpc::CallbackServerContext* context, const v1::ResolveRequest* request,
+                                    v1::ResolveResponse* response) override {
+    return Answer(api::Resolve, *context, *request, *response);
+  }
+
+  grpc::ServerUnaryReactor* ListCatalogs(grpc::CallbackServerContext* context,
+                                         const v1::ListCatalogsRequest* request,
+                                         v1::ListCatalogsResponse* response) override {
+    return Answer(api::ListCatalogs, *context, *request, *response);
+  }
+
+  grpc::ServerUnaryReactor* ListPackages(grpc::CallbackServerContext* context,
+                                         const v1::ListPackagesRequest* request,
+                                         v1::ListPackagesResponse* response) override {
+    return Answer(api::ListPackages, *context, *request, *response);
+  }
+
+  grpc::ServerUnaryReactor* ListBundles(grpc::CallbackServerContext* context,
+                                        const v1::ListBundlesRequest* request,
+                                        v1::ListBundlesResponse* response) override {
+    return Answer(api::ListBundles, *context, *request, *response);
+  }
+
+ private:
+  template <typename Function, typename Request, typename Response>
+  grpc::ServerUnaryReactor* Answer(Function answer, grpc::CallbackServerContext& context,
+                                   const Request& request, Response& response) const {
+    const std::shared_ptr<const select::CatalogList> catalogs = catalogs_.Get();
+    const absl::Status status = catalogs == nullptr
+                                    ? absl::UnavailableError("the resolver has not listed the catalogs yet")
+                                    : answer(*catalogs, request, response);
+    grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
+    reactor->Finish(WithDetails(status));
+    return reactor;
+  }
+
+  const select::CatalogHolder& catalogs_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeResolverService(const select::CatalogHolder& catalogs) {
+  return std::make_unique<Service>(catalogs);
+}
+
+}  // namespace chandler::api
