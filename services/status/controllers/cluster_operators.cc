@@ -6,16 +6,14 @@
 
 namespace chandler::status {
 
-ClusterOperators::ClusterOperators(std::vector<aggregate::Settings> settings, const mirror::Channel& watcher,
-                                   kube::Client& client, controller::Leader& leader)
+ClusterOperators::ClusterOperators(const std::vector<aggregate::Settings>& settings,
+                                   const mirror::Channel& watcher, kube::Client& client,
+                                   controller::Leader& leader)
     : leader_(leader),
       mirror_(watcher, {.gvk = kClusterOperatorKind}, {.fields = {"status.conditions", "status.versions"}}),
       controller_({.name = "cluster-operator", .leader = &leader}, client,
                   [this](const std::string& name, controller::Pass&) { return Reconcile(name); }) {
-  for (aggregate::Settings& one : settings) {
-    std::string name = one.name;
-    operators_.try_emplace(std::move(name), std::move(one), mirror_, client);
-  }
+  for (const aggregate::Settings& one : settings) operators_.try_emplace(one.name, one, mirror_, client);
 
   // Not Controller::Watch, which would pause the controller while the watcher is away.
   const auto on_change = [this](const mirror::Delta& delta) {

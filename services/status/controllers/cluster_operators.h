@@ -14,7 +14,7 @@ namespace chandler::status {
 // of its time limits runs out. Thread-safe.
 class ClusterOperators {
  public:
-  ClusterOperators(std::vector<aggregate::Settings> settings, const mirror::Channel& watcher,
+  ClusterOperators(const std::vector<aggregate::Settings>& settings, const mirror::Channel& watcher,
                    kube::Client& client, controller::Leader& leader);
 
   void Start() { controller_.Start(); }

@@ -30,13 +30,13 @@ absl::StatusOr<std::vector<aggregate::Settings>> LoadSettings(const std::string&
 }
 
 absl::Status Run(const server::Shell& shell) {
-  ASSIGN_OR_RETURN(auto settings, LoadSettings(absl::GetFlag(FLAGS_cluster_operators)));
+  ASSIGN_OR_RETURN(const auto settings, LoadSettings(absl::GetFlag(FLAGS_cluster_operators)));
   controller::Leader leader(shell.kube_config(), shell.system_namespace(), "chandler-status");
   kube::Client client(shell.kube_config(), [&] { return leader.leading(); });
   const mirror::Channel watcher = shell.Dial(absl::GetFlag(FLAGS_watcher));
   controller::CrdInstaller installer({{"clusteroperators.config.openshift.io", kClusterOperatorCrd}}, watcher,
                                      client, leader);
-  ClusterOperators operators(std::move(settings), watcher, client, leader);
+  ClusterOperators operators(settings, watcher, client, leader);
   installer.Start();
   operators.Start();
   const std::unique_ptr<grpc::Service> service = MakeService(operators);
