@@ -16,7 +16,7 @@ struct CrdProblem {
 
 // What replacing the CRD `live` by `proposed` could break, in a fixed order; empty if it is safe. The
 // stored versions are live's status.storedVersions, or else its storage version. InvalidArgument if
-// either is not an apiextensions.k8s.io/v1 CRD.
+// either is not an apiextensions.k8s.io/v1 CRD, or is beyond the limits in docs/bundles.md.
 absl::StatusOr<std::vector<CrdProblem>> FindCrdProblems(const json::Value& live, const json::Value& proposed);
 
 // The same as one error for a condition: FailedPrecondition, naming the CRD, with a line per problem.

@@ -1,0 +1,1 @@
+chandler_test(conformance_bundle PRIVATE chandler_bundle)
