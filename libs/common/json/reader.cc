@@ -140,7 +140,8 @@ class DocumentReader::Pass {
       return SyntaxError{line, fmt::format("invalid JSON: {}", fault.message())};
     }
     Element document;
-    simdjson::error_code error = buffers_.parser.parse(unread_.data(), length).get(document);
+    const std::string_view value = unread_.substr(0, length);
+    simdjson::error_code error = buffers_.parser.parse(value.data(), value.size()).get(document);
     // An integer past 64 bits, which the tree holds as a float.
     if (error == simdjson::NUMBER_ERROR)
       error = buffers_.parser.parse(Serialize(scanner.release())).get(document);

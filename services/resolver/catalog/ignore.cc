@@ -33,12 +33,10 @@ bool IgnoreRules::Pattern::Covers(std::span<const std::string> parts) const {
   while (glob < globs.size()) {
     if (globs[glob] == "**") {
       retry = {++glob, part};
-    } else if (part == parts.size()) {
-      return false;
-    } else if (fnmatch(globs[glob].c_str(), parts[part].c_str(), 0) == 0) {
+    } else if (part < parts.size() && fnmatch(globs[glob].c_str(), parts[part].c_str(), 0) == 0) {
       ++glob;
       ++part;
-    } else if (retry) {
+    } else if (retry && part < parts.size()) {
       glob = retry->first;
       part = ++retry->second;
     } else {

@@ -23,7 +23,7 @@ absl::StatusOr<std::shared_ptr<const Snapshot>> Snapshot::Load(const std::filesy
     if (serves) std::filesystem::remove(options.served_copy, ignored);
   };
 
-  const auto snapshot = std::make_shared<Snapshot>();
+  auto snapshot = std::make_shared<Snapshot>();
   Builder builder(*snapshot);
   std::string stored;
   const std::vector<Fault> faults = WalkBlobs(root, [&](const Blob& blob) {

@@ -208,7 +208,7 @@ TEST(IgnoreRulesTest, TheLastMatchingPatternDecides) {
 }
 
 RC_GTEST_PROP(IgnoreRulesTest, ADeeperFileCanUndoAnyPattern, ()) {
-  const auto path = [](auto part) {
+  const auto path = [](const auto& part) {
     std::string text = *part;
     for (int more = *rc::gen::resize(100, rc::gen::inRange(0, 4)); more > 0; --more) text += "/" + *part;
     return text;
