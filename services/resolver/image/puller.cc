@@ -3,6 +3,7 @@
 #include "services/resolver/image/cache.h"
 #include "services/resolver/image/download.h"
 #include "services/resolver/image/fetch.h"
+#include "services/resolver/image/sigstore.h"
 
 namespace chandler::image {
 namespace {
@@ -27,6 +28,10 @@ struct Puller::State {
   std::invoke_result_t<Use, Session&, const Manifest&> TrySource(const Source& source,
                                                                  const std::stop_token& stop,
                                                                  const Use& use) {
+    if (source.blocked) {
+      return absl::UnavailableError(fmt::format("error creating image source: {} is blocked in {}",
+                                                source.reference.Name(), options.registries_conf.native()));
+    }
     absl::StatusOr<Login> login = FindLogin(source.reference);
     RETURN_IF_ERROR(Prefixed("error creating image source", login.status()));
     ASSIGN_OR_RETURN(auto transports, certificates.Current());
@@ -42,15 +47,33 @@ struct Puller::State {
   std::invoke_result_t<Use, Session&, const Manifest&> TrySources(const Reference& reference,
                                                                   const std::stop_token& stop,
                                                                   const Use& use) {
-    auto result = TrySource({.reference = reference}, stop, use);
-    if (!result.ok()) return NamingImage(reference, result.status());
-    return result;
+    const absl::StatusOr<Registries> registries = Registries::Load(options.registries_conf);
+    const absl::StatusOr<std::vector<Source>> sources =
+        registries.ok() ? registries->SourcesOf(reference) : registries.status();
+    if (!sources.ok())
+      return NamingImage(reference, Prefixed("error creating image source", sources.status()));
+    std::string from_mirrors;
+    for (auto source = sources->begin();; ++source) {
+      auto result = TrySource(*source, stop, use);
+      if (result.ok()) return result;
+      // Another source cannot help with a fault of the image itself.
+      if (!absl::IsUnavailable(result.status())) return NamingImage(reference, result.status());
+      if (source + 1 == sources->end()) {
+        return NamingImage(reference,
+                           absl::UnavailableError(fmt::format("{}{}", result.status(), from_mirrors)));
+      }
+      from_mirrors += fmt::format("; mirror {}: {}", source->reference.Name(), result.status());
+    }
   }
 
   absl::StatusOr<Image> Download(Session& session, const Reference& reference, const Manifest& top,
-                                 Content content, const std::stop_token& stop, const Progress& progress) {
+                                 const std::vector<SignatureRule>& rules, Content content,
+                                 const std::stop_token& stop, const Progress& progress) {
     const absl::StatusOr<Manifest> image = FetchImageManifest(session, top);
     RETURN_IF_ERROR(Prefixed("error getting manifest", image.status()));
+    std::vector<std::string> digests = {top.digest};
+    if (top.is_index) digests.push_back(image->digest);
+    RETURN_IF_ERROR(Prefixed("error copying image", VerifySignatures(session, rules, digests)));
     absl::StatusOr<std::string> folder = "/";
     if (content == Content::kCatalog) folder = FetchCatalogFolder(session, *image);
     // A tag may yet move to an image that has the label.
@@ -98,12 +121,14 @@ absl::StatusOr<Reference> Puller::Resolve(const Reference& reference, const std:
 absl::StatusOr<Image> Puller::Pull(const Reference& reference, Content content, const std::stop_token& stop,
                                    const Progress& progress) {
   if (std::optional<Image> image = Cached(reference, content)) return *std::move(image);
-  return state_->TrySources(reference, stop,
-                            [&](Session& session, const Manifest& top) -> absl::StatusOr<Image> {
-                              if (std::optional<Image> image = Cached(reference.Pinned(top.digest), content))
-                                return *std::move(image);
-                              return state_->Download(session, reference, top, content, stop, progress);
-                            });
+  const auto rules = LoadSignatureRules(state_->options.signature_policy, reference);
+  if (!rules.ok()) return NamingImage(reference, Prefixed("error copying image", rules.status()));
+  return state_->TrySources(
+      reference, stop, [&](Session& session, const Manifest& top) -> absl::StatusOr<Image> {
+        if (std::optional<Image> image = Cached(reference.Pinned(top.digest), content))
+          return *std::move(image);
+        return state_->Download(session, reference, top, *rules, content, stop, progress);
+      });
 }
 
 std::optional<Image> Puller::Cached(const Reference& reference, Content content) const {

@@ -12,16 +12,9 @@
 #include "services/resolver/image/challenge.h"
 #include "services/resolver/image/credentials.h"
 #include "services/resolver/image/options.h"
+#include "services/resolver/image/registries.h"
 
 namespace chandler::image {
-
-// A place that may hold an image: its own repository, or a mirror.
-struct Source {
-  Reference reference;
-  bool insecure = false;  // Allows unverified TLS and plain HTTP.
-
-  bool operator==(const Source&) const = default;
-};
 
 // Requests to one repository, with its login, redirects and throttling dealt with. For one thread.
 // Errors are Unavailable or Cancelled, and hold nothing that the server wrote but an error code.
