@@ -35,6 +35,8 @@ struct Ref {
 inline const Gvk kCrdKind = {"apiextensions.k8s.io", "v1", "CustomResourceDefinition"};
 inline const Gvk kSecretKind = {"", "v1", "Secret"};
 
+inline constexpr size_t kMaxLabelValue = 63;
+
 // Whether `text` can stand as one segment of an API path without changing its meaning.
 bool IsPathSegment(std::string_view text);
 

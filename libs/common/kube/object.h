@@ -11,6 +11,7 @@
 
 #include "libs/common/base/status.h"
 #include "libs/common/base/text.h"
+#include "libs/common/kube/names.h"
 
 namespace chandler::kube {
 
