@@ -1,0 +1,1 @@
+chandler_test(unit_bundle PRIVATE chandler_bundle)
