@@ -1,0 +1,2 @@
+chandler_library(chandler_controllers
+  PUBLIC chandler_bundle chandler_catalog chandler_controller chandler_image chandler_rollout chandler_select)

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libs/common/base/listeners.h"
+#include "libs/common/controller/controller.h"
+#include "services/resolver/controllers/images.h"
+#include "services/resolver/controllers/pulls.h"
+#include "services/resolver/select/catalogs.h"
+
+namespace chandler::controllers {
+
+// A catalog's problem while the first attempt to load it is under way.
+inline constexpr std::string_view kStillLoading = "it is still loading";
+
+// Runs on every replica. Loads the digest that each ClusterCatalog's status names, and keeps the list that
+// decisions are made from. A catalog's last good content serves until newer content has loaded.
+class CatalogPublisher {
+ public:
+  // The packages whose content changed; nullopt if any decision may have.
+  using Change = std::optional<std::vector<std::string>>;
+
+  CatalogPublisher(mirror::Mirror& catalogs, Images& images, kube::Client& client);
+  ~CatalogPublisher() { pulls_.Stop(); }
+
+  controller::Controller& runtime() { return controller_; }
+  const select::CatalogHolder& holder() const { return holder_; }
+
+  [[nodiscard]] Subscription OnChange(std::function<void(const Change&)> listener) {
+    return listeners_.Add(std::move(listener));
+  }
+
+ private:
+  absl::StatusOr<controller::Outcome> Reconcile(const std::string& key, controller::Pass& pass);
+  select::Catalog Load(const kube::Object& object, const json::Value& fields, const select::Catalog* previous,
+                       StringSet& digests);
+
+  const mirror::Mirror& catalogs_;
+  Images& images_;
+  select::CatalogHolder holder_;
+  Listeners<const Change&> listeners_;
+  Pulls<PulledCatalog> pulls_;
+  controller::Controller controller_;
+};
+
+// Null if `list` is, or has no such catalog.
+const select::Catalog* FindCatalog(const select::CatalogList* list, std::string_view name);
+
+}  // namespace chandler::controllers

@@ -1,0 +1,89 @@
+#include "services/resolver/controllers/preflight.h"
+
+#include <set>
+
+#include "services/resolver/bundle/crd_upgrade.h"
+#include "services/resolver/rollout/actor.h"
+#include "services/resolver/rollout/inventory.h"
+
+namespace chandler::controllers {
+namespace {
+
+absl::Status CheckServerVersion(kube::Client& client, const bundle::Bundle& content) {
+  if (content.min_kube_version().empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::string version, client.ServerVersion());
+  return content.CheckKubeVersion(version);
+}
+
+absl::Status CheckApis(kube::Client& client, const bundle::Bundle& content,
+                       const std::vector<json::Value>& objects, bundle::CertificateProvider provider) {
+  const kube::Gvk service_ca = {"operator.openshift.io", "v1", "ServiceCA"};
+  std::set<kube::Gvk> needed;
+  for (const json::Value& object : objects) needed.insert(rollout::RefOf(object).gvk);
+  if (content.HasWebhooks() && provider == bundle::CertificateProvider::kOpenShiftServiceCa)
+    needed.insert(service_ca);
+  std::vector<std::string> missing;
+  std::string_view hint;
+  for (const kube::Gvk& gvk : needed) {
+    const absl::Status served = client.Discover(gvk).status();
+    if (!absl::IsUnimplemented(served)) {
+      RETURN_IF_ERROR(served);
+      continue;
+    }
+    const bool is_provider = gvk == service_ca || gvk.group == "cert-manager.io";
+    const bool is_shipped = std::ranges::any_of(content.crds(), [&](const json::Value& crd) {
+      return gvk.Is(json::Text(crd, "spec.group"), json::Text(crd, "spec.names.kind"));
+    });
+    // A bundle that ships the provider could never start it: the certificate comes before the Deployment.
+    if (is_shipped && !is_provider) continue;
+    missing.push_back(fmt::format("{} ({})", gvk.kind, gvk.ApiVersion()));
+    if (is_provider) {
+      hint = gvk == service_ca ? "; its webhooks need certificates from the OpenShift service CA"
+                               : "; its webhooks need certificates, so install cert-manager first";
+    }
+  }
+  if (missing.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(fmt::format(
+      "the bundle needs APIs that the cluster does not serve: {}{}", fmt::join(missing, ", "), hint));
+}
+
+void CheckCrds(kube::Client& client, const Extension& extension, const std::vector<json::Value>& objects,
+               std::vector<absl::Status>& findings) {
+  std::vector<const json::Value*> crds;
+  std::vector<kube::Call> calls;
+  for (const json::Value& object : objects) {
+    kube::Ref ref = rollout::RefOf(object);
+    if (ref.gvk != kube::kCrdKind) continue;
+    crds.push_back(&object);
+    calls.push_back(kube::Get(std::move(ref)));
+  }
+  const std::vector<absl::StatusOr<std::string>> replies =
+      rollout::Actor(client, extension.account()).SendAll(std::move(calls));
+  for (size_t i = 0; i < replies.size(); ++i) {
+    if (absl::IsNotFound(replies[i].status())) continue;
+    const absl::StatusOr<json::Value> live = replies[i].ok() ? json::Parse(*replies[i]) : replies[i].status();
+    findings.push_back(live.ok() ? bundle::CheckCrdUpgrade(*live, *crds[i]) : live.status());
+  }
+}
+
+absl::Status CheckRights(kube::Client& client, const Extension& extension,
+                         const std::vector<json::Value>& objects) {
+  std::vector<kube::Ref> refs;
+  std::ranges::transform(objects, std::back_inserter(refs), rollout::RefOf);
+  return rollout::Actor(client, extension.account()).CheckRights(refs);
+}
+
+}  // namespace
+
+absl::Status Preflight(kube::Client& client, const Extension& extension, const bundle::Bundle& content,
+                       const std::vector<json::Value>& objects, bundle::CertificateProvider provider) {
+  std::vector<absl::Status> findings = {CheckServerVersion(client, content),
+                                        CheckApis(client, content, objects, provider),
+                                        CheckRights(client, extension, objects)};
+  if (findings.back().ok() && extension.checks_crds()) CheckCrds(client, extension, objects, findings);
+  std::erase(findings, absl::OkStatus());
+  if (findings.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(fmt::format("{}", fmt::join(findings, "\n")));
+}
+
+}  // namespace chandler::controllers

@@ -1,0 +1,22 @@
+#include "services/resolver/main/crds.h"
+
+namespace chandler::resolver {
+
+std::map<std::string, std::string_view> Crds() {
+  std::map<std::string, std::string_view> crds;
+  crds["clustercatalogs.olm.operatorframework.io"] =
+#include "clustercatalogs.inc"
+      ;
+  crds["clusterextensions.olm.operatorframework.io"] =
+#include "clusterextensions.inc"
+      ;
+  crds["clusterobjectdeployments.olm.operatorframework.io"] =
+#include "clusterobjectdeployments.inc"
+      ;
+  crds["clusterobjectsets.olm.operatorframework.io"] =
+#include "clusterobjectsets.inc"
+      ;
+  return crds;
+}
+
+}  // namespace chandler::resolver

@@ -1,0 +1,109 @@
+#include <absl/flags/flag.h>
+#include <grpcpp/impl/service_type.h>
+
+#include "libs/common/base/files.h"
+#include "libs/common/controller/crd_installer.h"
+#include "libs/common/reporter/reporter.h"
+#include "libs/common/server/shell.h"
+#include "services/resolver/api/service.h"
+#include "services/resolver/controllers/catalog_controller.h"
+#include "services/resolver/controllers/extension_controller.h"
+#include "services/resolver/controllers/kinds.h"
+#include "services/resolver/main/crds.h"
+#include "services/resolver/rollout/deployment_controller.h"
+#include "services/resolver/rollout/set_controller.h"
+
+// NOLINTBEGIN(bugprone-*): Abseil's macro.
+ABSL_FLAG(std::string, watcher, chandler::server::LoopbackAddress(chandler::server::kWatcherPort),
+          "HOST:PORT of the watcher.");
+ABSL_FLAG(std::string, status, chandler::server::LoopbackAddress(chandler::server::kStatusPort),
+          "HOST:PORT of the status service.");
+ABSL_FLAG(std::string, cluster_operator, "chandler", "The ClusterOperator to report to.");
+ABSL_FLAG(std::string, cache_dir, "",
+          "Holds pulled images, and may be deleted at any time. Default: a temporary folder.");
+ABSL_FLAG(std::string, pull_cas_dir, "",
+          "A folder of CAs (*.crt) and client pairs (*.cert, *.key) for registries.");
+ABSL_FLAG(std::string, cert_provider, "cert-manager",
+          "Issues webhooks' certificates: cert-manager or openshift-service-ca.");
+ABSL_FLAG(std::string, catalog_listen, chandler::server::LoopbackAddress(7476),
+          "HOST:PORT for the catalogs' HTTP API.");
+// NOLINTEND(bugprone-*)
+
+namespace chandler::resolver {
+namespace {
+
+absl::StatusOr<bundle::CertificateProvider> ProviderFromFlag() {
+  const std::string name = absl::GetFlag(FLAGS_cert_provider);
+  if (name == "cert-manager") return bundle::CertificateProvider::kCertManager;
+  if (name == "openshift-service-ca") return bundle::CertificateProvider::kOpenShiftServiceCa;
+  return absl::InvalidArgumentError(
+      fmt::format("--cert-provider is {}; use cert-manager or openshift-service-ca", Quote(name)));
+}
+
+// A user's failing catalog or extension is no fault of Chandler's, so only the controllers' inputs count.
+reporter::Health HealthOf(std::span<controller::Controller* const> runtimes) {
+  for (const controller::Controller* runtime : runtimes) {
+    if (auto hindrance = runtime->hindrance()) {
+      return {hindrance->is_fault ? reporter::Result::kError : reporter::Result::kWaiting,
+              std::move(hindrance->cause)};
+    }
+  }
+  return {};
+}
+
+absl::Status Run(const server::Shell& shell) {
+  ASSIGN_OR_RETURN(const bundle::CertificateProvider provider, ProviderFromFlag());
+  std::optional<TempDir> scratch;
+  image::Options options = {.cache_dir = absl::GetFlag(FLAGS_cache_dir),
+                            .certificates_dir = absl::GetFlag(FLAGS_pull_cas_dir)};
+  if (options.cache_dir.empty()) {
+    ASSIGN_OR_RETURN(scratch, TempDir::Create());
+    options.cache_dir = scratch->path();
+  }
+  ASSIGN_OR_RETURN(const std::unique_ptr<image::Puller> puller, image::Puller::Create(std::move(options)));
+  controllers::Images images(*puller);
+
+  controller::Leader leader(shell.kube_config(), shell.system_namespace(), "chandler-resolver");
+  kube::Client client(shell.kube_config(), [&] { return leader.leading(); });
+  controller::Events events(client, "chandler.dev/resolver");
+  const mirror::Channel watcher = shell.Dial(absl::GetFlag(FLAGS_watcher));
+  mirror::Mirror catalog_mirror(watcher, {controllers::kCatalogKind}, {.fields = {"spec", "status"}});
+  rollout::Mirrors mirrors(watcher, shell.system_namespace());
+
+  controller::CrdInstaller installer(Crds(), watcher, client, leader);
+  controllers::CatalogPublisher publisher(catalog_mirror, images, client);
+  controllers::CatalogController catalogs(catalog_mirror, images, publisher,
+                                          "http://" + absl::GetFlag(FLAGS_catalog_listen), client, leader);
+  controllers::ExtensionController extensions(mirrors, publisher, images, provider, client, leader, events);
+  rollout::DeploymentController deployments(mirrors, client, leader);
+  rollout::SetController sets(mirrors, client, leader, events);
+  const std::array runtimes = {&publisher.runtime(), &catalogs.runtime(), &extensions.runtime(),
+                               &deployments.runtime(), &sets.runtime()};
+  installer.Start();
+  for (controller::Controller* runtime : runtimes) runtime->Start();
+
+  const reporter::Reporter reporter(
+      shell.Dial(absl::GetFlag(FLAGS_status)), absl::GetFlag(FLAGS_cluster_operator), "Resolver",
+      [&] { return leader.leading() ? std::optional(HealthOf(runtimes)) : std::nullopt; });
+  const std::unique_ptr<grpc::Service> service = api::MakeResolverService(publisher.holder());
+  const auto readiness = [&] {
+    const reporter::Health health = HealthOf(runtimes);
+    if (health.result != reporter::Result::kSuccess)
+      return absl::UnavailableError("held back by: " + health.message);
+    return publisher.holder().Get() ? absl::OkStatus() : absl::UnavailableError("reading the catalogs");
+  };
+  return shell.Serve({.services = {service.get()},
+                      .readiness = readiness,
+                      .on_listening = [&](const std::string& replica) { leader.Start(replica); }});
+}
+
+}  // namespace
+}  // namespace chandler::resolver
+
+int main(int argc, char** argv) {
+  return chandler::server::Main(argc, argv,
+                                {.name = "chandler-resolver",
+                                 .summary = "Serves catalogs, chooses bundles and installs them.",
+                                 .default_port = chandler::server::kResolverPort},
+                                chandler::resolver::Run);
+}

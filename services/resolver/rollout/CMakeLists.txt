@@ -1,0 +1,1 @@
+chandler_library(chandler_rollout PUBLIC chandler_conditions chandler_controller chandler_selector)

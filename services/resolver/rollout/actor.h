@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libs/common/kube/client.h"
+#include "services/resolver/rollout/owner.h"
+
+namespace chandler::rollout {
+
+// The only way to touch installed objects: as the revision's account, if it has one. For one turn.
+class Actor {
+ public:
+  Actor(kube::Client& client, Account account) : client_(client), account_(std::move(account)) {}
+
+  // Every call fails if the account does not exist, which impersonation alone would not notice.
+  std::vector<absl::StatusOr<std::string>> SendAll(std::vector<kube::Call> calls);
+  absl::StatusOr<std::string> Send(kube::Call call);
+
+  absl::StatusOr<kube::Resource> Discover(const kube::Gvk& gvk) { return client_.Discover(gvk); }
+
+  // Fails, listing every right that the account lacks, unless it can manage all these objects.
+  absl::Status CheckRights(const std::vector<kube::Ref>& objects);
+
+ private:
+  const absl::Status& AccountExists();
+
+  kube::Client& client_;
+  const Account account_;
+  std::optional<absl::Status> exists_;
+};
+
+}  // namespace chandler::rollout

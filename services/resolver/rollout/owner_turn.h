@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libs/common/controller/controller.h"
+#include "libs/common/controller/events.h"
+#include "services/resolver/rollout/content.h"
+#include "services/resolver/rollout/installed.h"
+#include "services/resolver/rollout/mirrors.h"
+
+namespace chandler::rollout {
+
+// Saves work between turns. Losing it costs reads, never correctness.
+struct RevisionMemory {
+  absl::Time first_seen;
+  std::optional<Content> content;
+};
+using OwnerMemory = std::map<std::string, RevisionMemory>;  // By the revision's uid.
+
+struct TurnContext {
+  Mirrors& mirrors;
+  InstalledObjects& installed;
+  controller::Events& events;
+  controller::Pass& pass;
+  OwnerMemory& memory;
+};
+
+// One turn for all the revisions of one owner, lowest number first.
+absl::StatusOr<controller::Outcome> TakeOwnerTurn(const TurnContext& context,
+                                                  std::vector<Revision> revisions);
+
+}  // namespace chandler::rollout

@@ -1,0 +1,47 @@
+#include "services/resolver/rollout/set_controller.h"
+
+namespace chandler::rollout {
+namespace {
+
+// Workers mostly wait for the API server; more than this only lengthen its queues.
+constexpr int kSetWorkers = 8;
+
+}  // namespace
+
+SetController::SetController(Mirrors& mirrors, kube::Client& client, controller::Leader& leader,
+                             controller::Events& events)
+    : mirrors_(mirrors),
+      events_(events),
+      installed_(
+          mirrors.watcher,
+          [this, owners = controller::ByIndex(LabelledOwnerKey)](const mirror::Delta& delta) {
+            for (const std::string& key : owners(delta)) controller_.Enqueue(key);
+          },
+          [this] {
+            for (const kube::ObjectPtr& set : mirrors_.sets.All()) controller_.Enqueue(SetOwnerKey(*set));
+          }),
+      controller_({.name = "cluster-object-set", .workers = kSetWorkers, .leader = &leader}, client,
+                  std::bind_front(&SetController::Reconcile, this)) {
+  controller_.Watch(mirrors.sets, controller::ByIndex(SetOwnerKey));
+  controller_.Watch(mirrors.secrets, controller::ByIndex(LabelledOwnerKey));
+}
+
+SetController::~SetController() { installed_.Silence(); }
+
+absl::StatusOr<controller::Outcome> SetController::Reconcile(const std::string& owner_key,
+                                                             controller::Pass& pass) {
+  OwnerMemory memory;
+  {
+    const absl::MutexLock lock(&mutex_);
+    if (auto kept = memories_.extract(owner_key)) memory = std::move(kept.mapped());
+  }
+  std::vector<Revision> revisions = ToRevisions(mirrors_.sets.Indexed(owner_key));
+  if (revisions.empty()) return controller::Outcome::Done();
+  absl::StatusOr<controller::Outcome> outcome =
+      TakeOwnerTurn({mirrors_, installed_, events_, pass, memory}, std::move(revisions));
+  const absl::MutexLock lock(&mutex_);
+  memories_.emplace(owner_key, std::move(memory));
+  return outcome;
+}
+
+}  // namespace chandler::rollout
