@@ -95,7 +95,7 @@ absl::StatusOr<Certificates::Transports> BuildTransports(const std::set<std::str
 
 absl::StatusOr<std::shared_ptr<const Certificates::Transports>> Certificates::Current() {
   const absl::MutexLock lock(&mutex_);
-  if (const absl::Status reloaded = Reload(); !reloaded.ok()) {
+  if (absl::Status reloaded = Reload(); !reloaded.ok()) {
     if (!transports_) return reloaded;
     spdlog::warn("keeping the previous registry certificates: {}", reloaded);
   }

@@ -67,7 +67,7 @@ absl::Status Unpacker::AddLayer(const std::filesystem::path& layer) {
     // A warning says that a name is not in the locale's character set; its bytes are used as they are.
     if (result != ARCHIVE_OK && result != ARCHIVE_WARN) return ArchiveError(reader);
     RETURN_IF_ERROR(CheckProgress(reader, archive_entry_size(entry)));
-    if (const absl::Status added = AddEntry(reader, entry); !added.ok()) {
+    if (absl::Status added = AddEntry(reader, entry); !added.ok()) {
       if (!absl::IsFailedPrecondition(added)) return added;
       return Prefixed(Quote(CutAtCharacter(OrEmpty(archive_entry_pathname(entry)), kMaxPathBytes)), added);
     }

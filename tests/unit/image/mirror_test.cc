@@ -34,12 +34,13 @@ TEST(RegistriesTest, TheLongestPrefixDecidesTheSources) {
       {"a.test:5000/x:1", "a.test:5000/x"},
   };
   for (const auto& [image, want] : cases) {
-    std::vector<std::string> got;
-    for (const std::vector<Source> sources = registries.SourcesOf(Ref(image)).value();
-         const Source& s : sources) {
-      got.push_back(s.reference.Name() + (s.insecure ? " insecure" : "") + (s.blocked ? " blocked" : ""));
+    const std::vector<Source> sources = registries.SourcesOf(Ref(image)).value();
+    std::string got;
+    for (const Source& s : sources) {
+      got += (got.empty() ? "" : ", ") + s.reference.Name() + (s.insecure ? " insecure" : "") +
+             (s.blocked ? " blocked" : "");
     }
-    EXPECT_EQ(fmt::format("{}", fmt::join(got, ", ")), want) << image;
+    EXPECT_EQ(got, want) << image;
   }
 }
 

@@ -24,6 +24,14 @@ TEST_F(PullerTest, ATagIsPinnedAndFollowedWhenItMoves) {
   }
 }
 
+TEST_F(PullerTest, OneLoginPullsAFolderBackAsCatalogAndAsBundle) {
+  const std::filesystem::path folder = home_.path() / "content";
+  ASSERT_OK(WriteFile(folder / "package/file.yaml", "a: 1"));
+  EXPECT_EQ(PullFiles(pusher_.PushCatalog("folder:catalog", folder), Content::kCatalog).value(),
+            Listing(folder));
+  EXPECT_EQ(PullFiles(pusher_.PushBundle("folder:bundle", folder)).value(), Listing(folder));
+}
+
 TEST_F(PullerTest, ADigestOutranksATagBesideIt) {
   Reference reference = Ref(PushNamed("both:old"));
   PushNamed("both:new");
