@@ -12,8 +12,10 @@
 namespace chandler::rollout {
 namespace {
 
-// Most revisions are ready within this time, and each status on the way would cost three writes.
+// Most rollouts and teardowns end within this time, and each status on the way would cost three writes.
 constexpr absl::Duration kQuietStart = absl::Seconds(2);
+constexpr absl::Duration kTeardownPoll =
+    absl::Milliseconds(250);  // For what no mirror shows, such as instances.
 constexpr absl::Duration kUnknownRetry = absl::Seconds(1);
 
 bool IsLeaving(const Revision& revision) {
@@ -88,9 +90,10 @@ class OwnerTurn {
       if (revision.succeeded() || progress.message.empty()) return absl::OkStatus();
       progress.state = Progress::kRetrying;
     }
-    if (progress.state == Progress::kProbeFailing && revision.stored_conditions.empty() &&
-        now_ < memory.first_seen + kQuietStart) {
-      WakeAt(memory.first_seen + kQuietStart);
+    // Older siblings share the quiet start, since they probe the objects that the newer one has just changed.
+    if (revision.stored_conditions.empty()) quiet_until_ = memory.first_seen + kQuietStart;
+    if (progress.state == Progress::kProbeFailing && now_ < quiet_until_) {
+      WakeAt(quiet_until_);
       return absl::OkStatus();
     }
     RETURN_IF_ERROR(Report(revision, progress));
@@ -174,6 +177,12 @@ class OwnerTurn {
     const absl::StatusOr<TeardownResult> result = plan.ok() ? TearDown(actor, *plan) : plan.status();
     if (result.ok()) {
       for (const std::string& kept : result->kept) Record(*leaving.back(), "DataKept", kept);
+    }
+    absl::Time& leaving_since = MemoryOf(*leaving.back()).leaving_since;
+    leaving_since = std::min(leaving_since, now_);
+    if (result.ok() && !result->waiting_for.empty() && now_ < leaving_since + kQuietStart) {
+      WakeAt(now_ + kTeardownPoll);
+      return absl::OkStatus();
     }
     if (!result.ok() || !result->waiting_for.empty()) {
       const std::string message = fmt::format(
@@ -269,6 +278,7 @@ class OwnerTurn {
   bool owner_is_going_ = false;
   const absl::Time now_ = absl::Now();
   absl::Time again_at_ = absl::InfiniteFuture();
+  absl::Time quiet_until_ = absl::InfinitePast();
   absl::Status failure_;
 };
 

@@ -16,6 +16,7 @@ namespace chandler::rollout {
 // Saves work between turns. Losing it costs reads, never correctness.
 struct RevisionMemory {
   absl::Time first_seen;
+  absl::Time leaving_since = absl::InfiniteFuture();
   std::optional<Content> content;
 };
 using OwnerMemory = std::map<std::string, RevisionMemory>;  // By the revision's uid.

@@ -98,10 +98,16 @@ void WriteBundle(const SampleBundle& bundle, const std::filesystem::path& folder
   }
 }
 
+Pusher& ClusterPusher() {
+  static Pusher pusher(ClusterEnv("CHANDLER_REGISTRY"),
+                       {.trusted_certificates = ReadFile(ClusterEnv("CHANDLER_CA")).value()});
+  return pusher;
+}
+
 std::string PushFolder(const std::string& kind, const std::filesystem::path& folder,
                        const std::string& repository_and_tag) {
-  const std::string reference = ClusterEnv("CHANDLER_REGISTRY") + "/" + repository_and_tag;
-  return std::string(Trim(RunScript("push-image", {kind, folder, reference})));
+  return kind == "bundle" ? ClusterPusher().PushBundle(repository_and_tag, folder)
+                          : ClusterPusher().PushCatalog(repository_and_tag, folder);
 }
 
 std::string PushBundle(const SampleBundle& bundle) {

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/support/registry/pusher.h"
+
 // Small bundles and catalogs in the test cluster's registry. Every function throws if it fails.
 namespace chandler::test {
 
@@ -22,6 +24,8 @@ struct SampleBundle {
 };
 
 void WriteBundle(const SampleBundle& bundle, const std::filesystem::path& folder);
+
+Pusher& ClusterPusher();
 
 // These two return the image's reference by digest. `kind` is "bundle" or "catalog".
 std::string PushFolder(const std::string& kind, const std::filesystem::path& folder,

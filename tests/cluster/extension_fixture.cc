@@ -1,0 +1,189 @@
+#include "tests/cluster/extension_fixture.h"
+
+#include <thread>
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "libs/common/base/digest.h"
+
+namespace chandler::test {
+namespace {
+
+void MergeInto(json::Object& object, std::string_view yaml) {
+  const json::Value additions = Yaml(yaml);
+  for (const auto& member : json::Members(additions)) object[member.key()] = member.value();
+}
+
+json::Value Labelled(const kube::Ref& ref, const std::string& test) {
+  return Yaml(fmt::format("{{apiVersion: {}, kind: {}, metadata: {{name: {}, labels: {{test: {}}}}}}}",
+                          ref.gvk.ApiVersion(), ref.gvk.kind, ref.name, test));
+}
+
+}  // namespace
+
+json::Value Yaml(std::string_view text) { return json::ParseDocument(text).value(); }
+
+void ExtensionTest::SetUp() {
+  ClusterTest::SetUp();
+  static int count = 0;
+  name = fmt::format("t{}-{}", ++count,
+                     Sha256Hex(testing::UnitTest::GetInstance()->current_test_info()->name()).substr(0, 4));
+  ASSERT_OK(Apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + name + "}}"));
+}
+
+void ExtensionTest::TearDown() {
+  for (const kube::Ref& kind : {ExtensionRef(""), CatalogRef("")}) {
+    const json::Array objects = ListObjects({.gvk = kind.gvk, .label_selector = "test=" + name});
+    for (const json::Value& object : objects) EXPECT_OK(DeleteObject(RefOf(object)));
+    for (const json::Value& object : objects) EXPECT_TRUE(AwaitGone(RefOf(object)));
+  }
+  ClusterTest::TearDown();
+}
+
+SampleBundle ExtensionTest::Sample(std::string version) const {
+  return {
+      .package = name,
+      .version = version,
+      .container_image = "example.invalid/operator:" + version,
+      .extra_manifests = {fmt::format(
+          "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {}}}, data: {{version: '{}', mode: safe}}}}",
+          name, version)}};
+}
+
+kube::Ref ExtensionTest::ServeImage(const std::string& catalog_name, const std::string& image,
+                                    std::string_view spec) {
+  json::Value catalog = Labelled(CatalogRef(catalog_name), name);
+  json::Edit(catalog, "spec.source")["type"] = "Image";
+  json::Edit(catalog, "spec.source.image")["ref"] = image;
+  MergeInto(json::Edit(catalog, "spec"), spec);
+  EXPECT_OK(ApplyObject(catalog));
+  return CatalogRef(catalog_name);
+}
+
+void ExtensionTest::Serve(const std::vector<SampleBundle>& bundles, std::string_view extra_blobs) {
+  static int count = 0;
+  const kube::Ref catalog =
+      ServeImage(name, PushCatalog(fmt::format("{}-{}", name, ++count), bundles, extra_blobs));
+  EXPECT_TRUE(AwaitCondition(catalog, "Progressing", "True Succeeded"));
+}
+
+kube::Ref ExtensionTest::RequestAs(const std::string& extension_name, std::string_view source,
+                                   std::string_view spec) {
+  json::Value extension = Labelled(ExtensionRef(extension_name), name);
+  json::Edit(extension, "spec")["namespace"] = name;
+  json::Edit(extension, "spec.source")["sourceType"] = "Catalog";
+  json::Edit(extension, "spec.source.catalog")["packageName"] = extension_name;
+  json::Edit(extension, "spec.source.catalog.selector.matchLabels")["test"] = name;
+  MergeInto(json::Edit(extension, "spec.source.catalog"), source);
+  MergeInto(json::Edit(extension, "spec"), spec);
+  EXPECT_OK(ApplyObject(extension));
+  return ExtensionRef(extension_name);
+}
+
+testing::AssertionResult ExtensionTest::Install(const std::vector<SampleBundle>& bundles,
+                                                std::string_view spec) {
+  Serve(bundles);
+  return AwaitInstalled(Request("{}", spec), bundles.back().version);
+}
+
+kube::Ref ExtensionTest::Set(int number) const {
+  return {{"olm.operatorframework.io", "v1", "ClusterObjectSet"}, "", fmt::format("{}-{}", name, number)};
+}
+
+kube::Ref ExtensionTest::Namespaced(std::string_view api_version, std::string_view kind,
+                                    const std::string& object_name) const {
+  return {kube::Gvk::Of(api_version, kind), name, object_name.empty() ? name : object_name};
+}
+
+kube::Ref ExtensionTest::CreateWidget(std::string_view metadata) {
+  json::Value widget = Yaml(fmt::format(
+      "{{apiVersion: {0}.example.com/v1, kind: Widget, metadata: {{name: mine, namespace: {0}}}}}", name));
+  MergeInto(json::Edit(widget, "metadata"), metadata);
+  EXPECT_OK(ApplyObject(widget));
+  return RefOf(widget);
+}
+
+testing::AssertionResult AwaitInstalled(const kube::Ref& extension, std::string_view version) {
+  return Await(extension, [&](const json::Value& object) {
+    const json::Array& all = json::Items(object, "status.conditions");
+    return json::Text(object, "status.install.bundle.version") == version &&
+           ConditionOf(object, "Installed").starts_with("True") &&
+           ConditionOf(object, "Progressing").starts_with("True Succeeded") &&
+           json::Integer(all.front(), "observedGeneration") == json::Integer(object, "metadata.generation");
+  });
+}
+
+testing::AssertionResult AwaitPresent(const kube::Ref& ref) {
+  return Await(ref, [](const json::Value& object) { return !object.is_null(); });
+}
+
+testing::AssertionResult AwaitEvent(const kube::Ref& subject, std::string_view reason,
+                                    std::string_view part) {
+  return Eventually([&] {
+    const json::Array events = ListObjects({.gvk = {"", "v1", "Event"},
+                                            .ns = "default",
+                                            .field_selector = "involvedObject.name=" + subject.name});
+    for (const json::Value& event : events) {
+      if (json::Text(event, "reason") == reason &&
+          json::Text(event, "message").find(part) != std::string_view::npos)
+        return testing::AssertionSuccess();
+    }
+    return testing::AssertionFailure() << json::Serialize(events);
+  });
+}
+
+testing::AssertionResult AwaitQuiet() {
+  return Eventually([] {
+    const AuditMark mark;
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    const std::vector<std::string> work = mark.Work();
+    return work.empty() ? testing::AssertionSuccess()
+                        : testing::AssertionFailure() << testing::PrintToString(work);
+  });
+}
+
+std::vector<std::string> OwnedObjects(const std::string& extension_name) {
+  const std::string rbac = "rbac.authorization.k8s.io";
+  std::vector<std::string> found;
+  for (const kube::Gvk& gvk : {kube::kCrdKind,
+                               kube::kSecretKind,
+                               {"", "v1", "ConfigMap"},
+                               {"", "v1", "Service"},
+                               {"", "v1", "ServiceAccount"},
+                               {"apps", "v1", "Deployment"},
+                               {rbac, "v1", "Role"},
+                               {rbac, "v1", "RoleBinding"},
+                               {rbac, "v1", "ClusterRole"},
+                               {rbac, "v1", "ClusterRoleBinding"},
+                               {"olm.operatorframework.io", "v1", "ClusterObjectSet"},
+                               {"olm.operatorframework.io", "v1", "ClusterObjectDeployment"}}) {
+    for (const json::Value& object : ListObjects(
+             {.gvk = gvk, .label_selector = "olm.operatorframework.io/owner-name=" + extension_name})) {
+      found.push_back(fmt::format("{} {}", gvk.kind, json::Text(object, "metadata.name")));
+    }
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+std::string UidOf(const kube::Ref& ref) {
+  const std::string uid(json::Text(GetObject(ref), "metadata.uid"));
+  return uid.empty() ? "absent" : uid;
+}
+
+StalledPort::StalledPort() : socket_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  if (bind(socket_, generic, size) != 0 || listen(socket_, 64) != 0 ||
+      getsockname(socket_, generic, &size) != 0) {
+    throw std::runtime_error("cannot listen on loopback");
+  }
+  host_ = fmt::format("127.0.0.1:{}", ntohs(address.sin_port));
+}
+
+StalledPort::~StalledPort() { close(socket_); }
+
+}  // namespace chandler::test

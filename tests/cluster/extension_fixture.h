@@ -1,0 +1,83 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "libs/common/json/documents.h"
+#include "tests/support/cluster/objects.h"
+#include "tests/support/cluster/samples.h"
+
+namespace chandler::test {
+
+// Gives each test a name of its own, for its namespace, package, catalog and extension, and removes the
+// test's extensions and catalogs afterwards.
+class ExtensionTest : public ClusterTest {
+ protected:
+  void SetUp() override;
+  void TearDown() override;
+
+  // A bundle of the test's package, with a ConfigMap named after it.
+  SampleBundle Sample(std::string version) const;
+
+  // Creates or updates a catalog that the test's extensions select. `spec` is YAML, merged into its spec.
+  kube::Ref ServeImage(const std::string& catalog_name, const std::string& image,
+                       std::string_view spec = "{}");
+  // Makes these the content of the test's own catalog, and returns once it serves them.
+  void Serve(const std::vector<SampleBundle>& bundles, std::string_view extra_blobs = "");
+
+  // Creates or updates an extension. `source` is merged into spec.source.catalog and `spec` into spec.
+  kube::Ref Request(std::string_view source = "{}", std::string_view spec = "{}") {
+    return RequestAs(name, source, spec);
+  }
+  kube::Ref RequestAs(const std::string& extension_name, std::string_view source,
+                      std::string_view spec = "{}");
+
+  // Serves `bundles`, requests the package and waits until the last of them is installed.
+  testing::AssertionResult Install(const std::vector<SampleBundle>& bundles, std::string_view spec = "{}");
+
+  kube::Ref Extension() const { return ExtensionRef(name); }
+  kube::Ref Set(int number) const;
+  kube::Ref Namespaced(std::string_view api_version, std::string_view kind,
+                       const std::string& object_name = "") const;
+  kube::Ref ConfigMap() const { return Namespaced("v1", "ConfigMap"); }
+  kube::Ref Deployment() const { return Namespaced("apps/v1", "Deployment"); }
+  kube::Ref Crd() const { return {kube::kCrdKind, "", "widgets." + name + ".example.com"}; }
+  // Creates an instance of the sample CRD.
+  kube::Ref CreateWidget(std::string_view metadata = "{}");
+
+  std::string name;
+};
+
+json::Value Yaml(std::string_view text);
+
+// Until that version is installed and has rolled out, for the extension's present spec.
+testing::AssertionResult AwaitInstalled(const kube::Ref& extension, std::string_view version);
+testing::AssertionResult AwaitPresent(const kube::Ref& ref);
+testing::AssertionResult AwaitEvent(const kube::Ref& subject, std::string_view reason,
+                                    std::string_view part = "");
+
+// Until Chandler has made no request but watches and Lease renewals for a second.
+testing::AssertionResult AwaitQuiet();
+
+// "KIND NAME" of the objects of the usual kinds that carry the extension's owner labels, sorted.
+std::vector<std::string> OwnedObjects(const std::string& extension_name);
+
+std::string UidOf(const kube::Ref& ref);
+
+// A loopback port that accepts connections and never answers.
+class StalledPort {
+ public:
+  StalledPort();
+  StalledPort(const StalledPort&) = delete;
+  StalledPort& operator=(const StalledPort&) = delete;
+  ~StalledPort();
+
+  const std::string& host() const { return host_; }
+
+ private:
+  int socket_;
+  std::string host_;
+};
+
+}  // namespace chandler::test

@@ -1,0 +1,70 @@
+#include <thread>
+
+#include "tests/cluster/extension_fixture.h"
+
+namespace chandler::test {
+namespace {
+
+using RecoveryTest = ExtensionTest;
+
+TEST_F(RecoveryTest, TheServicesStartInAnyOrder) {
+  std::vector<SampleBundle> bundles = {Sample("1.0.0")};
+  for (int minor = 1; minor < 6; ++minor) bundles.push_back(Sample(fmt::format("1.{}.0", minor)));
+  Serve(bundles);
+  std::vector<std::string> order = {"resolver", "status", "watcher"};
+  auto next = bundles.begin();
+  do {
+    SCOPED_TRACE(testing::PrintToString(order));
+    for (const std::string& service : order) Kill(service);
+    ASSERT_OK(Patch(ClusterOperatorRef("chandler"), "{status: {conditions: null}}", "status"));
+    Request("{version: " + next->version + "}");
+    for (const std::string& service : order) Start(service);
+    ASSERT_TRUE(AwaitInstalled(Extension(), (next++)->version));
+    ASSERT_TRUE(AwaitCondition(ClusterOperatorRef("chandler"), "Available", "True"));
+  } while (std::ranges::next_permutation(order).found);
+}
+
+TEST_F(RecoveryTest, KillingAnyProcessDuringAnInstallEndsInTheSameState) {
+  ASSERT_TRUE(Install({Sample("1.0.0")}));
+  const auto installed_objects = [&] {
+    std::vector<std::string> owned = OwnedObjects(name);
+    for (std::string& object : owned) {
+      if (object.starts_with("Secret")) object = "Secret";  // Its name depends on the extension's uid.
+    }
+    return owned;
+  };
+  const std::vector<std::string> undisturbed = installed_objects();
+  for (const std::string victim : {"watcher", "resolver", "status", "kube-apiserver"}) {
+    SCOPED_TRACE(victim);
+    ASSERT_OK(DeleteObject(Extension()));
+    ASSERT_TRUE(AwaitGone(Extension()));
+    Kill("standin");  // Without it the install cannot end before the kill.
+    Request();
+    ASSERT_TRUE(AwaitPresent(Set(1)));
+    Kill(victim);
+    Start(victim);
+    Start("standin");
+    ASSERT_TRUE(AwaitInstalled(Extension(), "1.0.0"));
+    EXPECT_TRUE(Eventually([&] {
+      return testing::AssertionResult(installed_objects() == undisturbed)
+             << testing::PrintToString(installed_objects());
+    }));
+    EXPECT_TRUE(AwaitCondition(ClusterOperatorRef("chandler"), "Available", "True"));
+    EXPECT_TRUE(AwaitCondition(ClusterOperatorRef("chandler"), "Progressing", "False"));
+  }
+}
+
+TEST_F(RecoveryTest, AtRestItOnlyWatchesAndRenewsLeases) {
+  ASSERT_TRUE(Install({Sample("1.0.0")}));
+  ASSERT_TRUE(AwaitCondition(RequestAs(name + "-typo", "{}"), "Progressing", "True Retrying"));
+  ASSERT_TRUE(AwaitQuiet());
+  const AuditMark mark;
+  std::this_thread::sleep_for(std::chrono::seconds(32));  // Long enough for the reporters to resend.
+  const std::vector<std::string> requests = mark.Requests();
+  EXPECT_THAT(requests, testing::Contains(testing::HasSubstr("update leases")));
+  EXPECT_THAT(requests, testing::Each(testing::AnyOf(testing::HasSubstr(" watch "),
+                                                     testing::HasSubstr(" update leases "))));
+}
+
+}  // namespace
+}  // namespace chandler::test

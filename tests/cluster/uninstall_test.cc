@@ -1,0 +1,113 @@
+#include "tests/cluster/extension_fixture.h"
+
+namespace chandler::test {
+namespace {
+
+class UninstallTest : public ExtensionTest {
+ protected:
+  absl::Status DeleteWith(std::string_view policy) const {
+    kube::Call call = kube::Delete(Extension(), UidOf(Extension()));
+    call.body = json::Serialize(json::Object{{"propagationPolicy", policy}});
+    return Admin().Send(std::move(call)).status();
+  }
+
+  testing::AssertionResult AwaitNothingOwned() const {
+    return Eventually([&] {
+      const std::vector<std::string> owned = OwnedObjects(name);
+      return owned.empty() ? testing::AssertionSuccess()
+                           : testing::AssertionFailure() << testing::PrintToString(owned);
+    });
+  }
+};
+
+TEST_F(UninstallTest, RemovesEverythingWhenThereIsNoDataWhateverThePolicy) {
+  for (const char* policy : {"Background", "Foreground"}) {
+    SCOPED_TRACE(policy);
+    ASSERT_TRUE(Install({Sample("1.0.0")}));
+    ASSERT_OK(DeleteWith(policy));
+    ASSERT_TRUE(AwaitGone(Extension()));
+    EXPECT_EQ(UidOf(Deployment()), "absent");
+    EXPECT_EQ(UidOf(Crd()), "absent");
+    EXPECT_TRUE(AwaitNothingOwned());
+  }
+}
+
+TEST_F(UninstallTest, KeepsACrdWithInstancesForItsOwnPackageOnly) {
+  ASSERT_TRUE(Install({Sample("1.0.0")}));
+  const kube::Ref widget = CreateWidget();
+  const std::string widget_uid = UidOf(widget);
+  json::Value crd = GetObject(Crd());
+  ASSERT_OK(DeleteWith("Foreground"));
+  ASSERT_TRUE(AwaitGone(Extension()));
+  EXPECT_TRUE(AwaitNothingOwned());
+  EXPECT_TRUE(AwaitEvent(Extension(), "DataKept", Crd().name));
+  EXPECT_EQ(Lookup(json::TextMembers(GetObject(Crd()), "metadata.annotations"), "chandler.dev/released"),
+            name);
+
+  json::Edit(crd, "metadata") = {{"name", Crd().name}};
+  const SampleBundle stranger = {.package = name + "-stranger",
+                                 .version = "1.0.0",
+                                 .with_crd = false,
+                                 .extra_manifests = {json::Serialize(crd)}};
+  Serve({Sample("1.0.0"), stranger});
+  EXPECT_TRUE(AwaitCondition(RequestAs(stranger.package, "{}"), "Progressing", "True Retrying",
+                             "kept, with its data, for " + Quote(name)));
+  ASSERT_OK(DeleteObject(ExtensionRef(stranger.package)));
+  ASSERT_TRUE(AwaitGone(ExtensionRef(stranger.package)));
+
+  ASSERT_TRUE(AwaitInstalled(Request(), "1.0.0"));
+  EXPECT_FALSE(json::Members(GetObject(Crd()), "metadata.annotations").contains("chandler.dev/released"));
+  EXPECT_EQ(UidOf(widget), widget_uid);
+}
+
+TEST_F(UninstallTest, DeleteDataKeepsTheOperatorUntilItsFinalizersHaveRun) {
+  ASSERT_TRUE(Install({Sample("1.0.0")}));
+  const kube::Ref widget = CreateWidget("{finalizers: [example.com/cleanup]}");
+  ASSERT_OK(Patch(Extension(), "{metadata: {annotations: {chandler.dev/uninstall: DeleteData}}}"));
+  const std::vector<std::string> before = OwnedObjects(name);
+  ASSERT_OK(DeleteObject(Extension()));
+  ASSERT_TRUE(AwaitCondition(Extension(), "Progressing", "True Retrying",
+                             "/mine to go (finalizers: example.com/cleanup)"));
+  EXPECT_EQ(OwnedObjects(name), before);
+
+  ASSERT_OK(Patch(widget, "{metadata: {finalizers: null}}"));
+  ASSERT_TRUE(AwaitGone(Extension()));
+  EXPECT_EQ(UidOf(Crd()), "absent");
+  EXPECT_TRUE(AwaitInstalled(Request(), "1.0.0"));
+}
+
+TEST_F(UninstallTest, OrphanDeletionRemovesNothingEvenIfTheResolverMissesIt) {
+  ASSERT_TRUE(Install({Sample("1.0.0")}));
+  const std::vector<std::string> before = OwnedObjects(name);
+  const std::string deployment = UidOf(Deployment());
+  Kill("resolver");
+  ASSERT_OK(DeleteWith("Orphan"));
+  EXPECT_TRUE(Await(Extension(), [](const json::Value& object) {
+    return json::Items(object, "metadata.finalizers").size() == 1;
+  }));
+  Start("resolver");
+  ASSERT_TRUE(AwaitGone(Extension()));
+  ASSERT_TRUE(AwaitQuiet());
+  EXPECT_EQ(OwnedObjects(name), before);
+
+  ASSERT_TRUE(AwaitInstalled(Request(), "1.0.0"));
+  EXPECT_EQ(UidOf(Deployment()), deployment);
+  ASSERT_OK(DeleteObject(Extension()));
+  EXPECT_TRUE(AwaitNothingOwned());
+}
+
+TEST_F(UninstallTest, ASecondExtensionForThePackageCollidesAndItsRemovalHarmsNothing) {
+  ASSERT_TRUE(Install({Sample("1.0.0")}));
+  const std::vector<std::string> before = OwnedObjects(name);
+  const kube::Ref second = RequestAs(name + "-again", "{packageName: " + name + "}");
+  ASSERT_TRUE(
+      AwaitCondition(second, "Progressing", "True Retrying", "Conflicting Owner: ClusterExtension/" + name));
+  const std::string account = UidOf(Namespaced("v1", "ServiceAccount"));
+  ASSERT_OK(DeleteObject(second));
+  ASSERT_TRUE(AwaitGone(second));
+  EXPECT_EQ(OwnedObjects(name), before);
+  EXPECT_EQ(UidOf(Namespaced("v1", "ServiceAccount")), account);
+}
+
+}  // namespace
+}  // namespace chandler::test
