@@ -32,7 +32,9 @@ std::shared_ptr<View> Feed::Find(const kube::Projection& projection) {
   const absl::MutexLock lock(&mutex_);
   const auto found = slots_.find(projection);
   if (found == slots_.end()) return nullptr;
-  found->second.last_held = absl::InfiniteFuture();
+  // A refusal lapses with its view, so callers who keep asking must not keep it alive.
+  const bool refused = round_.stop_requested() && !needs_round_;
+  if (!refused) found->second.last_held = absl::InfiniteFuture();
   return found->second.view;
 }
 
@@ -46,7 +48,7 @@ std::shared_ptr<View> Feed::Add(const kube::Projection& projection) {
 size_t Feed::DropIdleViews(absl::Time now, absl::Time cutoff) {
   const absl::MutexLock lock(&mutex_);
   for (auto& [projection, slot] : slots_) {
-    if (slot.view.use_count() == 1) slot.last_held = std::min(slot.last_held, now);
+    slot.last_held = slot.view.use_count() == 1 ? std::min(slot.last_held, now) : absl::InfiniteFuture();
   }
   std::erase_if(slots_, [&](const auto& entry) { return entry.second.last_held < cutoff; });
   return slots_.size();

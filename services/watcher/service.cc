@@ -12,6 +12,7 @@ namespace chandler::watcher {
 namespace {
 
 constexpr int kMaxFields = 64;
+constexpr size_t kMaxPathParts = 32;
 constexpr size_t kMaxRequestBytes = size_t{64} << 10;
 
 absl::Status Validate(const v1::WatchRequest& request) {
@@ -26,8 +27,10 @@ absl::Status Validate(const v1::WatchRequest& request) {
     return absl::InvalidArgumentError(fmt::format("fields has more than {} paths", kMaxFields));
   }
   for (const std::string& path : request.fields()) {
-    if (std::ranges::none_of(Split(path, '.'), &std::string_view::empty)) continue;
-    return absl::InvalidArgumentError(fmt::format("fields: {} is not a dotted path", Quote(path)));
+    const std::vector<std::string_view> parts = Split(path, '.');
+    if (parts.size() <= kMaxPathParts && std::ranges::none_of(parts, &std::string_view::empty)) continue;
+    return absl::InvalidArgumentError(
+        fmt::format("fields: {} is not a dotted path of at most {} parts", Quote(path), kMaxPathParts));
   }
   if (IsSecret({request.group(), "", request.kind()}) && !request.fields().empty()) {
     return absl::InvalidArgumentError("fields must be empty for Secrets, which travel as metadata only");

@@ -16,7 +16,7 @@ inline std::string_view Message(const absl::Status& status) {
 // Puts "`context`: " before the message, keeping the code and payloads. OK stays OK.
 absl::Status Prefixed(std::string_view context, const absl::Status& status);
 
-inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+inline const absl::Status& StatusOf(const absl::Status& status) { return status; }  // NOLINT(bugprone-*)
 template <typename T>
 const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
   return result.status();

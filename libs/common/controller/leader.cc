@@ -56,6 +56,7 @@ void Leader::Run(const std::stop_token& stop) {
     const std::string current = holder();
     if (status.ok() && (current.empty() || current == identity_ || Steady::now() >= lease_expires_)) {
       status = Write(false, stop);
+      if (absl::IsAborted(status)) status = Observe(stop);  // Somebody may have taken it.
     }
     if (holder() != identity_) leading_until_ = Steady::time_point();
     if (!status.ok() && status != last && !stop.stop_requested())

@@ -47,7 +47,7 @@ Client::Client(Config config, std::function<bool()> may_write)
 Client::~Client() = default;
 
 absl::StatusOr<http::Request> Client::ToRequest(Call& call) {
-  ASSIGN_OR_RETURN(const Resource resource, discovery_.Find(call.ref.gvk));
+  ASSIGN_OR_RETURN(const Resource resource, discovery_.Find(call.ref.gvk, call.stop));
   http::Request request = {.method = call.method,
                            .headers = {{"Accept", AcceptOf(call)}},
                            .body = std::move(call.body),

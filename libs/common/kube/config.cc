@@ -91,7 +91,8 @@ absl::Status UseUser(const Entry& user, Config& config) {
     unsupported.insert(unsupported.end(), {"exec", "auth-provider", "username"});
   }
   for (const std::string_view field : unsupported) {
-    if (json::At(user.body, field).is_null()) continue;
+    const json::Value& value = json::At(user.body, field);
+    if (json::Text(value).empty() && json::Items(value).empty() && json::Members(value).empty()) continue;
     return absl::InvalidArgumentError(
         fmt::format("{}: the user's {} is not supported; use a token or a client certificate",
                     user.file.string(), field));
@@ -117,10 +118,12 @@ absl::StatusOr<Config> ReadKubeconfig(const std::vector<fs::path>& files, std::s
   std::string context_name(context);
   for (const fs::path& path : files) {
     ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
-    absl::StatusOr<json::Value> content = json::ParseDocument(text);
-    RETURN_IF_ERROR(Prefixed(path.string(), content.status()));
-    if (context_name.empty()) context_name = json::Text(*content, "current-context");
-    parsed.push_back({path, *std::move(content)});
+    absl::StatusOr<std::vector<json::Value>> documents = json::ParseDocuments(text);
+    RETURN_IF_ERROR(Prefixed(path.string(), documents.status()));
+    if (documents->empty()) continue;
+    json::Value& content = documents->front();
+    if (context_name.empty()) context_name = json::Text(content, "current-context");
+    parsed.push_back({path, std::move(content)});
   }
   if (context_name.empty()) return absl::InvalidArgumentError("the kubeconfig has no current-context");
   ASSIGN_OR_RETURN(const Entry chosen, FindEntry(parsed, "context", context_name));

@@ -12,7 +12,8 @@
 namespace chandler::kube {
 namespace {
 
-constexpr int kMaxAttempts = 11;  // As many as client-go makes.
+constexpr int kMaxAttempts = 11;      // As many as client-go makes.
+constexpr int kMaxWatchAttempts = 2;  // Its follower must soon hear that changes are being missed.
 constexpr absl::Duration kLongestRetryDelay = absl::Seconds(30);
 constexpr size_t kMaxReplyBytes = size_t{512} << 20;  // A page of the largest objects that etcd takes.
 
@@ -76,14 +77,15 @@ std::vector<absl::StatusOr<std::string>> Connection::SendAll(std::vector<http::R
   return results;
 }
 
-absl::StatusOr<std::string> Connection::Get(std::string path) {
-  return std::move(SendAll({{.url = std::move(path), .headers = {{"Accept", "application/json"}}}}).front());
+absl::StatusOr<std::string> Connection::Get(std::string path, const std::stop_token& stop) {
+  return std::move(
+      SendAll({{.url = std::move(path), .headers = {{"Accept", "application/json"}}, .stop = stop}}).front());
 }
 
 std::optional<absl::Duration> Connection::RetryDelay(const http::Request& request,
                                                      const absl::StatusOr<http::Response>& response,
                                                      int attempt) {
-  if (attempt == kMaxAttempts) return std::nullopt;
+  if (attempt == (request.on_data ? kMaxWatchAttempts : kMaxAttempts)) return std::nullopt;
   if (!response.ok()) {
     const bool repeatable =
         request.method == "GET" && !request.on_data && absl::IsUnavailable(response.status());

@@ -21,7 +21,7 @@ class Connection {
   std::vector<absl::StatusOr<std::string>> SendAll(std::vector<http::Request> requests,
                                                    const std::function<bool()>& may_write = {});
 
-  absl::StatusOr<std::string> Get(std::string path);
+  absl::StatusOr<std::string> Get(std::string path, const std::stop_token& stop = {});
 
  private:
   std::optional<absl::Duration> RetryDelay(const http::Request& request,

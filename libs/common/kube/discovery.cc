@@ -11,14 +11,14 @@ std::string Resource::Root() const {
   return fmt::format("/apis/{}/{}", http::Escape(gvk.group), http::Escape(gvk.version));
 }
 
-absl::StatusOr<Resource> Discovery::Find(const Gvk& gvk) {
+absl::StatusOr<Resource> Discovery::Find(const Gvk& gvk, const std::stop_token& stop) {
   if (std::optional<Resource> known = Known(gvk)) return *std::move(known);
   for (const std::string& part : {gvk.group, gvk.version}) {
     if (!part.empty() && !IsPathSegment(part)) {
       return absl::InvalidArgumentError(fmt::format("{} is not an API version", Quote(gvk.ApiVersion())));
     }
   }
-  const absl::Status learned = gvk.version.empty() ? LearnPreferred(gvk) : LearnVersion(gvk);
+  const absl::Status learned = gvk.version.empty() ? LearnPreferred(gvk, stop) : LearnVersion(gvk, stop);
   if (!IsGone(learned)) RETURN_IF_ERROR(learned);
   if (std::optional<Resource> known = Known(gvk)) return *std::move(known);
   return absl::UnimplementedError(
@@ -36,8 +36,8 @@ std::optional<Resource> Discovery::Known(const Gvk& gvk) {
   return found == resources_.end() ? std::nullopt : std::optional(found->second);
 }
 
-absl::Status Discovery::LearnVersion(const Gvk& gvk) {
-  ASSIGN_OR_RETURN(const std::string body, connection_.Get(Resource{gvk}.Root()));
+absl::Status Discovery::LearnVersion(const Gvk& gvk, const std::stop_token& stop) {
+  ASSIGN_OR_RETURN(const std::string body, connection_.Get(Resource{gvk}.Root(), stop));
   ASSIGN_OR_RETURN(const json::Value list, json::Parse(body));
   const absl::MutexLock lock(&mutex_);
   for (const json::Value& item : json::Items(list, "resources")) {
@@ -50,17 +50,17 @@ absl::Status Discovery::LearnVersion(const Gvk& gvk) {
   return absl::OkStatus();
 }
 
-absl::Status Discovery::LearnPreferred(const Gvk& gvk) {
+absl::Status Discovery::LearnPreferred(const Gvk& gvk, const std::stop_token& stop) {
   std::vector<std::string> versions = {"v1"};
   if (!gvk.group.empty()) {
-    ASSIGN_OR_RETURN(const std::string body, connection_.Get("/apis/" + http::Escape(gvk.group)));
+    ASSIGN_OR_RETURN(const std::string body, connection_.Get("/apis/" + http::Escape(gvk.group), stop));
     ASSIGN_OR_RETURN(const json::Value group, json::Parse(body));
     versions.clear();  // The server lists them in order of preference.
     for (const json::Value& item : json::Items(group, "versions"))
       versions.emplace_back(json::Text(item, "version"));
   }
   for (const std::string& version : versions) {
-    const absl::StatusOr<Resource> resource = Find({gvk.group, version, gvk.kind});
+    const absl::StatusOr<Resource> resource = Find({gvk.group, version, gvk.kind}, stop);
     if (absl::IsUnimplemented(resource.status())) continue;
     RETURN_IF_ERROR(resource);
     const absl::MutexLock lock(&mutex_);

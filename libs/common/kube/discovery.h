@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <stop_token>
 #include <string>
 
 #include <absl/synchronization/mutex.h>
@@ -29,15 +30,15 @@ class Discovery {
   explicit Discovery(Connection& connection) : connection_(connection) {}
 
   // Unimplemented if the server has no such kind; any other error means that it could not tell.
-  absl::StatusOr<Resource> Find(const Gvk& gvk) ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::StatusOr<Resource> Find(const Gvk& gvk, const std::stop_token& stop = {}) ABSL_LOCKS_EXCLUDED(mutex_);
 
   // For when the server no longer answers where it said it would.
   void Forget(const Gvk& gvk) ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
   std::optional<Resource> Known(const Gvk& gvk) ABSL_LOCKS_EXCLUDED(mutex_);
-  absl::Status LearnVersion(const Gvk& gvk) ABSL_LOCKS_EXCLUDED(mutex_);
-  absl::Status LearnPreferred(const Gvk& gvk) ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::Status LearnVersion(const Gvk& gvk, const std::stop_token& stop) ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::Status LearnPreferred(const Gvk& gvk, const std::stop_token& stop) ABSL_LOCKS_EXCLUDED(mutex_);
 
   Connection& connection_;
   absl::Mutex mutex_;

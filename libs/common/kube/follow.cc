@@ -15,7 +15,18 @@ constexpr Backoff kFollowBackoff = {absl::Milliseconds(100), absl::Seconds(3)};
 // not asked in a tight loop.
 constexpr absl::Duration kShortestHealthyWatch = absl::Seconds(1);
 
-enum class Step { kList, kWatch };
+// Some faults, such as a version from before etcd was restored, end only with a new list.
+constexpr int kFailuresBeforeList = 8;
+
+enum class Step { kList, kCatchUp, kWatch };
+
+// Only a server that is out of reach or overloaded leaves the position worth keeping.
+Step StepAfterWatch(const absl::Status& result, int failures) {
+  if (result.ok()) return Step::kWatch;
+  const bool may_pass =
+      absl::IsUnavailable(result) || absl::IsDeadlineExceeded(result) || absl::IsResourceExhausted(result);
+  return may_pass && failures < kFailuresBeforeList ? Step::kCatchUp : Step::kList;
+}
 
 }  // namespace
 
@@ -49,13 +60,10 @@ void Follow(Client& client, const Query& query, bool metadata_only, Follower& fo
       result = listed.status();
     } else {
       const absl::Time start = absl::Now();
-      result = Watch(client, query, metadata_only, version, handlers, stop);
+      result =
+          (step == Step::kCatchUp ? CatchUp : Watch)(client, query, metadata_only, version, handlers, stop);
       if (absl::Now() - start >= kShortestHealthyWatch) failures = 0;
-      // Only a server that is out of reach or overloaded leaves the position worth keeping.
-      if (!result.ok() && !absl::IsUnavailable(result) && !absl::IsDeadlineExceeded(result) &&
-          !absl::IsResourceExhausted(result)) {
-        step = Step::kList;
-      }
+      step = StepAfterWatch(result, failures);
     }
     if (stop.stop_requested()) return;
     if (!result.ok()) follower.OnFailure(result);

@@ -70,6 +70,30 @@ absl::Status HandleEvent(std::string line, std::string& resource_version, const 
   return absl::OkStatus();
 }
 
+absl::Status WatchFor(int seconds, Client& client, const Query& query, bool metadata_only,
+                      std::string& resource_version, const WatchHandlers& handlers,
+                      const std::stop_token& stop) {
+  Call call = List(query, metadata_only);
+  call.query.insert({{"watch", "true"},
+                     {"allowWatchBookmarks", "true"},
+                     {"resourceVersion", resource_version},
+                     {"timeoutSeconds", std::to_string(seconds)}});
+  call.timeout = absl::Seconds(seconds + 5);
+  call.stop = stop;
+  std::string line;
+  call.on_data = [&](std::string_view bytes) -> absl::Status {
+    if (bytes.empty()) handlers.on_open();
+    for (size_t end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
+      line += bytes.substr(0, end);
+      bytes.remove_prefix(end + 1);
+      if (!line.empty()) RETURN_IF_ERROR(HandleEvent(std::exchange(line, {}), resource_version, handlers));
+    }
+    line += bytes;
+    return absl::OkStatus();
+  };
+  return client.Send(std::move(call)).status();
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> ListAll(Client& client, const Query& query, bool metadata_only,
@@ -90,25 +114,13 @@ absl::Status Watch(Client& client, const Query& query, bool metadata_only, std::
   // Random, so that watches which started together do not all end together.
   std::random_device entropy;
   const int seconds = std::uniform_int_distribution(300, 600)(entropy);
-  Call call = List(query, metadata_only);
-  call.query.insert({{"watch", "true"},
-                     {"allowWatchBookmarks", "true"},
-                     {"resourceVersion", resource_version},
-                     {"timeoutSeconds", std::to_string(seconds)}});
-  call.timeout = absl::Seconds(seconds + 5);
-  call.stop = stop;
-  std::string line;
-  call.on_data = [&](std::string_view bytes) -> absl::Status {
-    if (bytes.empty()) handlers.on_open();
-    for (size_t end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
-      line += bytes.substr(0, end);
-      bytes.remove_prefix(end + 1);
-      if (!line.empty()) RETURN_IF_ERROR(HandleEvent(std::exchange(line, {}), resource_version, handlers));
-    }
-    line += bytes;
-    return absl::OkStatus();
-  };
-  return client.Send(std::move(call)).status();
+  return WatchFor(seconds, client, query, metadata_only, resource_version, handlers, stop);
+}
+
+absl::Status CatchUp(Client& client, const Query& query, bool metadata_only, std::string& resource_version,
+                     const WatchHandlers& handlers, const std::stop_token& stop) {
+  return WatchFor(1, client, query, metadata_only, resource_version,
+                  {[] {}, handlers.on_changed, handlers.on_deleted}, stop);
 }
 
 }  // namespace chandler::kube

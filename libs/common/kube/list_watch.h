@@ -29,4 +29,9 @@ struct WatchHandlers {
 absl::Status Watch(Client& client, const Query& query, bool metadata_only, std::string& resource_version,
                    const WatchHandlers& handlers, const std::stop_token& stop);
 
+// A watch of one second that never calls `on_open`. A server accepts a watch before it finds that the
+// version has expired, so only a clean end shows that nothing was missed.
+absl::Status CatchUp(Client& client, const Query& query, bool metadata_only, std::string& resource_version,
+                     const WatchHandlers& handlers, const std::stop_token& stop);
+
 }  // namespace chandler::kube

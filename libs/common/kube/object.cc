@@ -10,6 +10,9 @@
 namespace chandler::kube {
 namespace {
 
+// The API server takes 10,000 levels, and managedFields is as deep as the object.
+constexpr size_t kMaxMetadataDepth = 10'010;
+
 using Node = simdjson::simdjson_result<simdjson::dom::element>;
 
 Node NodeOf(simdjson::dom::element element) { return {simdjson::dom::element(element)}; }
@@ -37,26 +40,43 @@ TextMap MapOf(Node node) {
   return map;
 }
 
-// The members of `node` that `paths` name, as a JSON object; empty if there are none.
-std::string Project(Node node, const std::vector<std::string_view>& paths) {
+// The text of `value` without white space; empty if it is missing or malformed.
+std::string Compact(simdjson::simdjson_result<simdjson::ondemand::value> value) {
+  std::string_view text;
+  if (simdjson::to_json_string(value).get(text) != simdjson::SUCCESS) return {};
+  std::string compact(text.size() + simdjson::SIMDJSON_PADDING, '\0');
+  size_t size = 0;
+  if (simdjson::minify(text.data(), text.size(), compact.data(), size) != simdjson::SUCCESS) return {};
+  compact.resize(size);
+  return compact;
+}
+
+// The members of `value` that `paths` name, as a JSON object; empty if there are none. Values are copied
+// as text, since the API server stores numbers and depths that simdjson refuses to parse.
+std::string Project(simdjson::simdjson_result<simdjson::ondemand::object> value,
+                    const std::vector<std::string_view>& paths) {
+  simdjson::ondemand::object members;
+  if (paths.empty() || std::move(value).get(members) != simdjson::SUCCESS) return {};
   std::string out;
-  ForEachIn<simdjson::dom::object>(node, [&](simdjson::dom::key_value_pair member) {
+  for (auto member : members) {
+    std::string_view key;
+    if (member.unescaped_key().get(key) != simdjson::SUCCESS) break;
     std::vector<std::string_view> beneath;
     bool whole = false;
     for (const std::string_view path : paths) {
-      whole = whole || path == member.key;
-      if (path.size() > member.key.size() && path.starts_with(member.key) && path[member.key.size()] == '.') {
-        beneath.push_back(path.substr(member.key.size() + 1));
+      whole = whole || path == key;
+      if (path.size() > key.size() && path.starts_with(key) && path[key.size()] == '.') {
+        beneath.push_back(path.substr(key.size() + 1));
       }
     }
-    if (!whole && beneath.empty()) return;
-    const std::string value = whole ? simdjson::minify(member.value) : Project(NodeOf(member.value), beneath);
-    if (value.empty()) return;
+    if (!whole && beneath.empty()) continue;
+    const std::string text = whole ? Compact(member.value()) : Project(member.value().get_object(), beneath);
+    if (text.empty()) continue;
     out += out.empty() ? '{' : ',';
-    json::AppendString(member.key, json::Escapes::kRequired, out);
+    json::AppendString(key, json::Escapes::kRequired, out);
     out += ':';
-    out += value;
-  });
+    out += text;
+  }
   if (!out.empty()) out += '}';
   return out;
 }
@@ -91,9 +111,16 @@ const OwnerReference* Object::Controller() const {
 }
 
 absl::StatusOr<Object> ReadObject(std::string_view json, const Projection& projection) {
+  const simdjson::padded_string padded(json);
+  simdjson::ondemand::parser scanner;
+  simdjson::ondemand::document root;
   simdjson::dom::parser parser;
-  const Node root = parser.parse(json.data(), json.size());
-  const Node meta = root["metadata"];
+  std::string_view metadata;
+  simdjson::error_code error = scanner.iterate(padded).get(root);
+  if (error == simdjson::SUCCESS) error = simdjson::to_json_string(root["metadata"]).get(metadata);
+  if (error == simdjson::SUCCESS) error = parser.allocate(metadata.size(), kMaxMetadataDepth);
+  const Node meta =
+      error == simdjson::SUCCESS ? parser.parse(metadata.data(), metadata.size(), false) : Node(error);
   if (meta.error() != simdjson::SUCCESS) {
     return absl::InternalError(
         fmt::format("the API server sent no object: {}", simdjson::error_message(meta.error())));
@@ -115,7 +142,8 @@ absl::StatusOr<Object> ReadObject(std::string_view json, const Projection& proje
     object.owners.push_back({TextOf(owner["apiVersion"]), TextOf(owner["kind"]), TextOf(owner["name"]),
                              TextOf(owner["uid"]), As<bool>(owner["controller"])});
   });
-  object.fields = Project(root, {projection.fields.begin(), projection.fields.end()});
+  root.rewind();
+  object.fields = Project(root.get_object(), {projection.fields.begin(), projection.fields.end()});
   if (!projection.field_manager.empty()) {
     object.managed_fields = FieldsAppliedBy(meta["managedFields"], projection.field_manager);
   }

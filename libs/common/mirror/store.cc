@@ -65,20 +65,16 @@ std::vector<Delta> Store::Take(const watcher::v1::WatchResponse& response) {
   std::vector<Delta> deltas;
   const absl::MutexLock lock(&mutex_);
   if (response.starts_snapshot()) {
-    arriving_snapshot_.emplace();
+    arriving_.clear();
+    is_snapshot_ = true;
     state_ = State::kUnsynced;
   }
   for (const watcher::v1::Change& change : response.changes()) {
-    const std::string key = KeyOf(change.metadata().namespace_(), change.metadata().name());
-    kube::ObjectPtr object = change.deleted() ? nullptr : std::make_shared<kube::Object>(Decode(change));
-    if (arriving_snapshot_) {
-      (*arriving_snapshot_)[key] = std::move(object);
-    } else {
-      Put(key, std::move(object), deltas);
-    }
+    arriving_[KeyOf(change.metadata().namespace_(), change.metadata().name())] =
+        change.deleted() ? nullptr : std::make_shared<kube::Object>(Decode(change));
   }
   if (response.state() == watcher::v1::STATE_LOADING) return deltas;
-  if (arriving_snapshot_) AdoptSnapshot(deltas);
+  AdoptArrived(deltas);
   problem_ = response.detail();
   state_ = response.state() == watcher::v1::STATE_ABSENT ? State::kAbsent : State::kUnsynced;
   if (response.state() == watcher::v1::STATE_CURRENT) {
@@ -92,13 +88,16 @@ void Store::Disconnect(std::string cause) {
   const absl::MutexLock lock(&mutex_);
   state_ = State::kUnsynced;
   problem_ = std::move(cause);
-  arriving_snapshot_.reset();
+  arriving_.clear();
+  is_snapshot_ = false;
 }
 
-void Store::AdoptSnapshot(std::vector<Delta>& deltas) {
-  Objects snapshot = *std::exchange(arriving_snapshot_, std::nullopt);
-  for (const auto& [key, object] : objects_) snapshot.try_emplace(key, nullptr);
-  for (auto& [key, object] : snapshot) Put(key, std::move(object), deltas);
+void Store::AdoptArrived(std::vector<Delta>& deltas) {
+  Objects arrived = std::exchange(arriving_, {});
+  if (std::exchange(is_snapshot_, false)) {
+    for (const auto& [key, object] : objects_) arrived.try_emplace(key, nullptr);
+  }
+  for (auto& [key, object] : arrived) Put(key, std::move(object), deltas);
 }
 
 void Store::Put(const std::string& key, kube::ObjectPtr object, std::vector<Delta>& deltas) {

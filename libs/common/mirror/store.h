@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +34,8 @@ struct Delta {
 // Files an object under one value, for Store::Indexed.
 using Indexer = std::function<std::string(const kube::Object&)>;
 
-// The objects that a watch stream describes. Readers never see half a snapshot. Thread-safe.
+// The objects that a watch stream describes. Readers never see half a snapshot or backlog.
+// Thread-safe.
 class Store {
  public:
   explicit Store(Indexer indexer = {}) : indexer_(std::move(indexer)) {}
@@ -57,7 +57,7 @@ class Store {
 
   // Takes the stream's next response and returns what it changed.
   std::vector<Delta> Take(const watcher::v1::WatchResponse& response) ABSL_LOCKS_EXCLUDED(mutex_);
-  // Notes that the stream broke, and drops an unfinished snapshot.
+  // Notes that the stream broke, and drops an unfinished snapshot or backlog.
   void Disconnect(std::string cause) ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
@@ -65,13 +65,14 @@ class Store {
 
   void Put(const std::string& key, kube::ObjectPtr object, std::vector<Delta>& deltas)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void AdoptSnapshot(std::vector<Delta>& deltas) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void AdoptArrived(std::vector<Delta>& deltas) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Indexer indexer_;
   mutable absl::Mutex mutex_;
   Objects objects_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, Objects, std::less<>> index_ ABSL_GUARDED_BY(mutex_);
-  std::optional<Objects> arriving_snapshot_ ABSL_GUARDED_BY(mutex_);
+  Objects arriving_ ABSL_GUARDED_BY(mutex_);  // Held back while the stream is loading; null is a deletion.
+  bool is_snapshot_ ABSL_GUARDED_BY(mutex_) = false;  // Whether `arriving_` replaces everything.
   State state_ ABSL_GUARDED_BY(mutex_) = State::kUnsynced;
   std::string problem_ ABSL_GUARDED_BY(mutex_);
   std::string resource_version_ ABSL_GUARDED_BY(mutex_);

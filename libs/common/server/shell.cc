@@ -37,8 +37,8 @@ namespace {
 constexpr int kKeepaliveMs = 20'000;
 constexpr int kKeepaliveTimeoutMs = 10'000;
 
-constexpr auto kCallGrace =
-    std::chrono::milliseconds(300);            // Streams never end, so waiting longer gains nothing.
+// Streams never end, so waiting longer gains nothing.
+constexpr auto kCallGrace = std::chrono::milliseconds(300);
 constexpr unsigned kStopDeadlineSeconds = 20;  // Within the kubelet's 30.
 constexpr timespec kHealthPeriod = {.tv_nsec = 250'000'000};
 constexpr int kHealthChecksPerTrim = 8;

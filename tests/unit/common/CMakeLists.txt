@@ -1,0 +1,2 @@
+chandler_test(unit_common PRIVATE chandler_conditions chandler_controller chandler_proto_watcher chandler_watcher
+  PkgConfig::httplib)
