@@ -31,6 +31,7 @@ struct Identity {
 
 struct Offer {
   std::vector<grpc::Service*> services;
+  int max_request_bytes = 4 << 20;
 
   // Why the service is not ready, or OK. Asked several times a second, from any thread.
   std::function<absl::Status()> readiness;
