@@ -55,10 +55,9 @@ std::string Compact(simdjson::simdjson_result<simdjson::ondemand::value> value) 
 // as text, since the API server stores numbers and depths that simdjson refuses to parse.
 std::string Project(simdjson::simdjson_result<simdjson::ondemand::object> value,
                     const std::vector<std::string_view>& paths) {
-  simdjson::ondemand::object members;
-  if (paths.empty() || std::move(value).get(members) != simdjson::SUCCESS) return {};
+  if (paths.empty() || value.error() != simdjson::SUCCESS) return {};
   std::string out;
-  for (auto member : members) {
+  for (auto member : value.value_unsafe()) {
     std::string_view key;
     if (member.unescaped_key().get(key) != simdjson::SUCCESS) break;
     std::vector<std::string_view> beneath;
