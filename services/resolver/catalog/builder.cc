@@ -58,11 +58,6 @@ void Builder::Add(const Blob& blob, std::string_view stored) {
   }
 }
 
-void Builder::AddServed(const BlobKey& key, size_t size) {
-  snapshot_.served_blobs_.emplace_back(BlobKey{Intern(key.schema), Intern(key.package), Intern(key.name)},
-                                       size);
-}
-
 void Builder::LinkChannels(Package& package) {
   std::vector<Channel*> kept = LastOfEachName(package.channels);
   std::ranges::sort(kept, {}, &Channel::name);
@@ -126,7 +121,6 @@ void Builder::FinishPackage(Draft& draft) {
 
 void Builder::Finish() {
   interned_ = {};
-  snapshot_.served_blobs_.shrink_to_fit();
   snapshot_.packages_.reserve(drafts_.size());
   snapshot_.by_name_.reserve(drafts_.size());
   for (auto next = drafts_.begin(); next != drafts_.end(); next = drafts_.erase(next)) {

@@ -24,8 +24,8 @@ class Builder {
   // `stored` goes into the package's digest, unless it is empty.
   void Add(const Blob& blob, std::string_view stored);
 
-  // Records the next blob of the served copy.
-  void AddServed(const BlobKey& key, size_t size);
+  // A copy of `key` that lives as long as the snapshot.
+  BlobKey Keep(const BlobKey& key) { return {Intern(key.schema), Intern(key.package), Intern(key.name)}; }
 
   // Orders and links what was added. Call it once, last.
   void Finish();

@@ -21,9 +21,8 @@ struct LoadOptions {
   // Without digests, loading is quicker and ChangedPackages takes every package for changed.
   bool digests = true;
 
-  // If set, this file gets every blob in stored form: one line of compact JSON with sorted keys, in walk
-  // order. Its folder must exist. It is removed if loading fails.
-  std::filesystem::path served_copy;
+  // If set, the snapshot gets a served copy, on the disk of this folder. The folder must exist.
+  std::filesystem::path served_folder;
 
   std::stop_token stop;  // Ends the load with Cancelled.
 };
@@ -35,13 +34,7 @@ struct BlobKey {
   std::string_view name;
 };
 
-// Bytes of the served copy.
-struct Extent {
-  uint64_t offset = 0;
-  uint64_t size = 0;
-
-  bool operator==(const Extent&) const = default;
-};
+class ServedCopy;
 
 // The index of one file-based catalog. It never changes, so threads share it without locks.
 class Snapshot {
@@ -64,9 +57,8 @@ class Snapshot {
   // What serves all the same but deserves a log line: each `skipRange` that does not parse.
   std::span<const Fault> warnings() const { return warnings_; }
 
-  // Where the matching blobs lie in the served copy, in order and with neighbours joined. Empty if the
-  // snapshot was loaded without one.
-  std::vector<Extent> FindBlobs(const BlobKey& query) const;
+  // Null if the snapshot was loaded without one.
+  const ServedCopy* served_copy() const { return served_copy_.get(); }
 
  private:
   friend class Builder;
@@ -76,7 +68,7 @@ class Snapshot {
   absl::flat_hash_map<std::string_view, const Package*> by_name_;
   absl::node_hash_map<Gvk, Api> apis_;
   std::vector<Fault> warnings_;
-  std::vector<std::pair<BlobKey, uint64_t>> served_blobs_;  // With their sizes.
+  std::shared_ptr<const ServedCopy> served_copy_;
 };
 
 // The packages that were added, removed or changed, by name. Null stands for an empty catalog.

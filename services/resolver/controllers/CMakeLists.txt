@@ -1,2 +1,3 @@
 chandler_library(chandler_controllers
-  PUBLIC chandler_bundle chandler_catalog chandler_controller chandler_image chandler_rollout chandler_select)
+  PUBLIC chandler_bundle chandler_catalog chandler_controller chandler_image chandler_rollout chandler_select
+  PRIVATE chandler_metrics)

@@ -11,12 +11,11 @@ constexpr char kCatalogFinalizer[] = "olm.operatorframework.io/delete-server-cac
 }  // namespace
 
 CatalogController::CatalogController(mirror::Mirror& catalogs, Images& images, CatalogPublisher& publisher,
-                                     std::string catalog_url, kube::Client& client,
-                                     controller::Leader& leader)
+                                     Options options, kube::Client& client, controller::Leader& leader)
     : catalogs_(catalogs),
       images_(images),
-      published_(publisher.holder()),
-      catalog_url_(std::move(catalog_url)),
+      publisher_(publisher),
+      options_(std::move(options)),
       pulls_([this](const std::string& name) { controller_.Enqueue(name); }),
       controller_({.name = "cluster-catalog", .workers = 2, .leader = &leader}, client,
                   std::bind_front(&CatalogController::Reconcile, this)),
@@ -40,22 +39,22 @@ absl::StatusOr<controller::Outcome> CatalogController::Reconcile(const std::stri
   const json::Value fields = controller::FieldsOf(catalog);
   const json::Value& status = json::At(fields, "status");
   const absl::Time now = absl::Now();
-  const std::shared_ptr<const select::CatalogList> list = published_.Get();
+  const std::shared_ptr<const select::CatalogList> list = publisher_.holder().Get();
   const select::Catalog* published = FindCatalog(list.get(), name);
 
   if (catalog.deleted || json::Text(fields, "spec.availabilityMode") == "Unavailable") {
     pulls_.Forget(name);
     if (published != nullptr) return controller::Outcome::Done();  // The publisher is about to withdraw it.
-    if (!catalog.deleted)
-      RETURN_IF_ERROR(
-          pass.SetStatus(catalogs_, catalog, UnavailableCatalogStatus(status, catalog.generation, now)));
+    if (catalog.deleted && !catalog.HasFinalizer(kCatalogFinalizer)) return controller::Outcome::Done();
+    const auto withdrawn = catalog.deleted ? DeletedCatalogStatus : UnavailableCatalogStatus;
+    RETURN_IF_ERROR(pass.SetStatus(catalogs_, catalog, withdrawn(status, catalog.generation, now)));
     RETURN_IF_ERROR(Mark(catalog, pass));
     return controller::Outcome::Done();
   }
 
   const Pulls<PulledCatalog>::State state = Pull(catalog, fields);
   RETURN_IF_ERROR(Mark(catalog, pass));
-  CatalogFacts facts = {.base_url = fmt::format("{}/catalogs/{}", catalog_url_, name)};
+  CatalogFacts facts = {.base_url = fmt::format("{}/catalogs/{}", options_.url, name)};
   const bool is_loading = published == nullptr || published->problem == kStillLoading;
   if (!is_loading) facts.unserved = published->problem;
   if (state.result) {
@@ -68,7 +67,10 @@ absl::StatusOr<controller::Outcome> CatalogController::Reconcile(const std::stri
     if (!said.empty() && said.front().observed_generation == catalog.generation)
       return controller::Outcome::Done();
   }
-  RETURN_IF_ERROR(pass.SetStatus(catalogs_, catalog, CatalogStatus(status, catalog.generation, facts, now)));
+  const json::Value next = CatalogStatus(status, catalog.generation, facts, now);
+  if (next != status && state.result && state.result->ok())
+    publisher_.Anticipate(catalog, next, (*state.result)->snapshot);
+  RETURN_IF_ERROR(pass.SetStatus(catalogs_, catalog, next));
   return controller::Outcome::Done();
 }
 
@@ -80,12 +82,14 @@ Pulls<PulledCatalog>::State CatalogController::Pull(const kube::Object& catalog,
     return {.result = Prefixed("source catalog content: terminal error", reference.status())};
   }
   const int64_t poll_minutes = json::Integer(fields, "spec.source.image.pollIntervalMinutes");
-  return pulls_.Poll(catalog.name,
-                     {.id = fmt::format("{}/{}", catalog.uid, catalog.generation),
-                      .registry = reference->registry,
-                      .refresh = poll_minutes > 0 ? absl::Minutes(poll_minutes) : absl::InfiniteDuration(),
-                      .run = std::bind_front(&Images::PullCatalog, &images_, *reference),
-                      .is_final = std::bind_front(Images::IsFinal, *reference)});
+  // Up to a hundredth more, so that catalogs that were created together do not poll together.
+  const double spread = 1 + (static_cast<double>(StringHash()(catalog.uid) % 100) / 10'000);
+  const absl::Duration interval = options_.poll_minute * poll_minutes * spread;
+  return pulls_.Poll(catalog.name, {.id = fmt::format("{}/{}", catalog.uid, catalog.generation),
+                                    .registry = reference->registry,
+                                    .refresh = poll_minutes > 0 ? interval : absl::InfiniteDuration(),
+                                    .run = std::bind_front(&Images::PullCatalog, &images_, *reference),
+                                    .is_final = std::bind_front(Images::IsFinal, *reference)});
 }
 
 // Gives the catalog its name label, and the finalizer for as long as it is served.

@@ -10,9 +10,13 @@ namespace chandler::controllers {
 // loaded, from where every replica's publisher takes it.
 class CatalogController {
  public:
-  // `catalog_url` is where the catalogs' HTTP API is reached from outside.
-  CatalogController(mirror::Mirror& catalogs, Images& images, CatalogPublisher& publisher,
-                    std::string catalog_url, kube::Client& client, controller::Leader& leader);
+  struct Options {
+    std::string url;                                // Where the catalogs' HTTP API is reached from outside.
+    absl::Duration poll_minute = absl::Minutes(1);  // The unit of pollIntervalMinutes.
+  };
+
+  CatalogController(mirror::Mirror& catalogs, Images& images, CatalogPublisher& publisher, Options options,
+                    kube::Client& client, controller::Leader& leader);
   ~CatalogController();
 
   controller::Controller& runtime() { return controller_; }
@@ -24,8 +28,8 @@ class CatalogController {
 
   const mirror::Mirror& catalogs_;
   Images& images_;
-  const select::CatalogHolder& published_;
-  const std::string catalog_url_;
+  CatalogPublisher& publisher_;
+  const Options options_;
   Pulls<PulledCatalog> pulls_;
   controller::Controller controller_;
   Subscription subscription_;

@@ -1,11 +1,20 @@
 #include "services/resolver/controllers/catalog_publisher.h"
 
+#include "libs/common/base/clock.h"
 #include "libs/common/conditions/condition.h"
 
 namespace chandler::controllers {
 namespace {
 
 constexpr char kAllCatalogs[] = "all";
+
+// Enough to load a large catalog from the disk cache after a restart.
+constexpr absl::Duration kEditionPatience = absl::Seconds(5);
+
+catalog::Edition EditionOf(const json::Value& status, std::shared_ptr<const catalog::Snapshot> snapshot) {
+  return {std::move(snapshot), std::string(Split(json::Text(status, "resolvedSource.image.ref"), '@').back()),
+          ParseTimestamp(json::Text(status, "lastUnpacked")).value_or(absl::UnixEpoch())};
+}
 
 CatalogPublisher::Change ChangeBetween(const select::CatalogList* before, const select::CatalogList& after) {
   const auto standing = [](const select::Catalog& catalog) {
@@ -55,13 +64,15 @@ absl::StatusOr<controller::Outcome> CatalogPublisher::Reconcile(const std::strin
   std::shared_ptr<const select::CatalogList> before = holder_.Get();
   std::vector<select::Catalog> catalogs;
   StringSet digests;
-  for (const kube::ObjectPtr& object : catalogs_.All()) {
+  const std::vector<kube::ObjectPtr> objects = catalogs_.All();
+  for (const kube::ObjectPtr& object : objects) {
     const json::Value fields = controller::FieldsOf(*object);
     if (object->deleted || json::Text(fields, "spec.availabilityMode") == "Unavailable") continue;
     catalogs.push_back(Load(*object, fields, FindCatalog(before.get(), object->name), digests));
   }
   holder_.Set(std::move(catalogs));
   const std::shared_ptr<const select::CatalogList> after = holder_.Get();
+  PublishEditions(objects, *after);
   listeners_.Notify(ChangeBetween(before.get(), *after));
   if (before) {
     for (const select::Catalog& old : before->catalogs()) {
@@ -72,6 +83,53 @@ absl::StatusOr<controller::Outcome> CatalogPublisher::Reconcile(const std::strin
   before.reset();
   images_.KeepCatalogs(std::move(digests));
   return controller::Outcome::Done();
+}
+
+absl::StatusOr<catalog::Edition> CatalogPublisher::FindEdition(std::string_view name) const {
+  const auto find = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) -> absl::StatusOr<catalog::Edition> {
+    if (const auto ahead = anticipated_.find(name); ahead != anticipated_.end()) return ahead->second.edition;
+    if (!editions_) return absl::UnavailableError(ToAbsl(kStillLoading));
+    const auto found = editions_->find(name);
+    if (found == editions_->end()) return absl::NotFoundError("no such catalog is served");
+    if (!found->second.snapshot) return absl::UnavailableError(ToAbsl(kStillLoading));
+    return found->second;
+  };
+  const auto is_settled = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return !absl::IsUnavailable(find().status());
+  };
+  const absl::MutexLock lock(&mutex_);
+  mutex_.AwaitWithTimeout(absl::Condition(&is_settled), kEditionPatience);
+  return find();
+}
+
+void CatalogPublisher::Anticipate(const kube::Object& object, const json::Value& status,
+                                  std::shared_ptr<const catalog::Snapshot> snapshot) {
+  const absl::MutexLock lock(&mutex_);
+  anticipated_[object.name] = {object.resource_version, EditionOf(status, std::move(snapshot))};
+  controller_.Enqueue(kAllCatalogs);  // The object may have moved on already.
+}
+
+void CatalogPublisher::PublishEditions(const std::vector<kube::ObjectPtr>& objects,
+                                       const select::CatalogList& list) {
+  StringMap<catalog::Edition> editions;
+  StringMap<Anticipated> anticipated;
+  const absl::MutexLock lock(&mutex_);
+  if (!editions_) editions_.emplace();
+  for (const kube::ObjectPtr& object : objects) {
+    if (const auto ahead = anticipated_.find(object->name);
+        ahead != anticipated_.end() &&
+        kube::IsAtLeast(ahead->second.replaced_version, object->resource_version)) {
+      anticipated.insert(*ahead);
+    }
+    const select::Catalog* listed = FindCatalog(&list, object->name);
+    const json::Value fields = controller::FieldsOf(*object);
+    const std::string_view named = json::Text(fields, "status.resolvedSource.image.ref");
+    if (listed == nullptr || named.empty()) continue;
+    editions[object->name] = listed->image == named ? EditionOf(json::At(fields, "status"), listed->snapshot)
+                                                    : (*editions_)[object->name];
+  }
+  editions_->swap(editions);
+  anticipated_.swap(anticipated);
 }
 
 select::Catalog CatalogPublisher::Load(const kube::Object& object, const json::Value& fields,

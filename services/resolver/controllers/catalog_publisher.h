@@ -6,6 +6,7 @@
 
 #include "libs/common/base/listeners.h"
 #include "libs/common/controller/controller.h"
+#include "services/resolver/catalog/served_copy.h"
 #include "services/resolver/controllers/images.h"
 #include "services/resolver/controllers/pulls.h"
 #include "services/resolver/select/catalogs.h"
@@ -32,7 +33,23 @@ class CatalogPublisher {
     return listeners_.Add(std::move(listener));
   }
 
+  // For the HTTP API. NotFound if the catalog's status names no content. If this replica is still loading
+  // that, it waits a moment and then gives Unavailable. Thread-safe.
+  absl::StatusOr<catalog::Edition> FindEdition(std::string_view name) const ABSL_LOCKS_EXCLUDED(mutex_);
+
+  // Call before writing `status` to `object`. FindEdition then gives `snapshot`, without waiting for the
+  // mirror to show the write. Thread-safe.
+  void Anticipate(const kube::Object& object, const json::Value& status,
+                  std::shared_ptr<const catalog::Snapshot> snapshot) ABSL_LOCKS_EXCLUDED(mutex_);
+
  private:
+  struct Anticipated {
+    std::string replaced_version;  // Of the object. A later one shows the write, or has made it fail.
+    catalog::Edition edition;
+  };
+
+  void PublishEditions(const std::vector<kube::ObjectPtr>& objects, const select::CatalogList& list)
+      ABSL_LOCKS_EXCLUDED(mutex_);
   absl::StatusOr<controller::Outcome> Reconcile(const std::string& key, controller::Pass& pass);
   select::Catalog Load(const kube::Object& object, const json::Value& fields, const select::Catalog* previous,
                        StringSet& digests);
@@ -41,6 +58,10 @@ class CatalogPublisher {
   Images& images_;
   select::CatalogHolder holder_;
   Listeners<const Change&> listeners_;
+  mutable absl::Mutex mutex_;
+  // Unset until the catalogs are known. An edition has no snapshot while its first one is loading.
+  std::optional<StringMap<catalog::Edition>> editions_ ABSL_GUARDED_BY(mutex_);
+  StringMap<Anticipated> anticipated_ ABSL_GUARDED_BY(mutex_);
   Pulls<PulledCatalog> pulls_;
   controller::Controller controller_;
 };

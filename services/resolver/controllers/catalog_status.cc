@@ -34,8 +34,12 @@ json::Value CatalogStatus(const json::Value& stored, int64_t generation, const C
   if (succeeded) {
     progressing = {"", Truth::kTrue, "Succeeded",
                    "Successfully unpacked and stored content from resolved source"};
-    if (json::Text(stored, "resolvedSource.image.ref") != **facts.pulled)
-      json::Edit(status)["lastUnpacked"] = FormatTimestamp(now);
+    if (json::Text(stored, "resolvedSource.image.ref") != **facts.pulled) {
+      // This is the HTTP API's Last-Modified, so new content must never have the old content's second.
+      const absl::Time before =
+          ParseTimestamp(json::Text(stored, "lastUnpacked")).value_or(absl::InfinitePast());
+      json::Edit(status)["lastUnpacked"] = FormatTimestamp(std::max(now, before + absl::Seconds(1)));
+    }
     json::Edit(status, "resolvedSource")["type"] = "Image";
     json::Edit(status, "resolvedSource.image")["ref"] = **facts.pulled;
     json::Edit(status, "urls")["base"] = facts.base_url;
@@ -60,6 +64,14 @@ json::Value UnavailableCatalogStatus(const json::Value& stored, int64_t generati
   return WithCatalogConditions(json::Object{{"conditions", json::Items(stored, "conditions")}}, generation,
                                {"", Truth::kTrue, "Succeeded", kMessage},
                                {"", Truth::kFalse, "UserSpecifiedUnavailable", kMessage}, now);
+}
+
+json::Value DeletedCatalogStatus(const json::Value& stored, int64_t generation, absl::Time now) {
+  conditions::Conditions all = conditions::FromJson(json::Items(stored, "conditions"));
+  conditions::Condition serving = {"Serving", Truth::kFalse, "Unavailable", ""};
+  serving.observed_generation = generation;
+  conditions::Set(all, std::move(serving), now);
+  return json::Object{{"conditions", conditions::ToJson(all)}};
 }
 
 }  // namespace chandler::controllers

@@ -21,5 +21,6 @@ struct CatalogFacts {
 json::Value CatalogStatus(const json::Value& stored, int64_t generation, const CatalogFacts& facts,
                           absl::Time now);
 json::Value UnavailableCatalogStatus(const json::Value& stored, int64_t generation, absl::Time now);
+json::Value DeletedCatalogStatus(const json::Value& stored, int64_t generation, absl::Time now);
 
 }  // namespace chandler::controllers

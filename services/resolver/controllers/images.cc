@@ -2,11 +2,34 @@
 
 #include <spdlog/spdlog.h>
 
+#include "services/resolver/controllers/pulls.h"
+
 namespace chandler::controllers {
+namespace {
+
+// After this, a pull says what it is waiting for, and waits again.
+constexpr absl::Duration kCredentialsPatience = absl::Seconds(30);
+
+}  // namespace
+
+void Images::SetCredentials(std::span<const image::CredentialDocument> documents) {
+  puller_.SetCredentials(documents);
+  credentials_set_.request_stop();
+}
+
+absl::Status Images::AwaitCredentials(const image::Reference& reference, image::Content content,
+                                      const std::stop_token& stop) const {
+  if (credentials_set_.stop_requested() || puller_.Cached(reference, content)) return absl::OkStatus();
+  SleepUnlessEither(kCredentialsPatience, stop, credentials_set_.get_token());
+  return credentials_set_.stop_requested()
+             ? absl::OkStatus()
+             : absl::UnavailableError("the pull Secrets have not been read yet");
+}
 
 absl::StatusOr<PulledCatalog> Images::PullCatalog(const image::Reference& reference,
                                                   const std::stop_token& stop) {
   constexpr std::string_view kPulling = "source catalog content";
+  RETURN_IF_ERROR(Prefixed(kPulling, AwaitCredentials(reference, image::Content::kCatalog, stop)));
   const absl::StatusOr<image::Reference> pinned = puller_.Resolve(reference, stop);
   RETURN_IF_ERROR(Prefixed(kPulling, pinned.status()));
   std::shared_ptr<Slot> slot;
@@ -27,7 +50,8 @@ absl::StatusOr<PulledCatalog> Images::PullCatalog(const image::Reference& refere
                                ? fmt::format("{}: terminal error", kPulling)
                                : std::string(kPulling),
                            image.status()));
-  const auto snapshot = catalog::Snapshot::Load(image->folder, {.stop = stop});
+  const auto snapshot =
+      catalog::Snapshot::Load(image->folder, {.served_folder = served_folder_, .stop = stop});
   RETURN_IF_ERROR(StillCached(*image, image::Content::kCatalog));
   if (!snapshot.ok()) {
     const auto error =
@@ -55,6 +79,7 @@ std::shared_ptr<const catalog::Snapshot> Images::LoadedCatalog(const std::string
 
 absl::StatusOr<PulledBundle> Images::PullBundle(const image::Reference& reference,
                                                 const std::stop_token& stop) {
+  RETURN_IF_ERROR(AwaitCredentials(reference, image::Content::kBundle, stop));
   ASSIGN_OR_RETURN(const image::Image image, puller_.Pull(reference, image::Content::kBundle, stop));
   absl::StatusOr<bundle::Bundle> content = bundle::Bundle::Read(image.folder);
   RETURN_IF_ERROR(StillCached(image, image::Content::kBundle));

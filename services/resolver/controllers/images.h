@@ -25,7 +25,12 @@ struct PulledBundle {
 // Turns images into catalogs and bundles. Calls block. Thread-safe.
 class Images {
  public:
-  explicit Images(image::Puller& puller) : puller_(puller) {}
+  // The catalogs' served copies take their space from the disk of `served_folder`.
+  Images(image::Puller& puller, std::filesystem::path served_folder)
+      : puller_(puller), served_folder_(std::move(served_folder)) {}
+
+  // Until the first call, a pull that needs a registry waits. The documents must be well-formed.
+  void SetCredentials(std::span<const image::CredentialDocument> documents);
 
   // A digest is indexed once, for as long as somebody holds its snapshot.
   absl::StatusOr<PulledCatalog> PullCatalog(const image::Reference& reference, const std::stop_token& stop)
@@ -49,9 +54,13 @@ class Images {
     std::weak_ptr<const catalog::Snapshot> snapshot;  // Guarded by the Images' mutex.
   };
 
+  absl::Status AwaitCredentials(const image::Reference& reference, image::Content content,
+                                const std::stop_token& stop) const;
   absl::Status StillCached(const image::Image& image, image::Content content) const;
 
   image::Puller& puller_;
+  const std::filesystem::path served_folder_;
+  std::stop_source credentials_set_;
   absl::Mutex mutex_;
   StringMap<std::shared_ptr<Slot>> slots_ ABSL_GUARDED_BY(mutex_);  // By digest.
 };

@@ -19,6 +19,15 @@ namespace chandler::controllers {
 // A pull that takes longer than this is worth a status of its own.
 inline constexpr absl::Duration kQuietPull = absl::Seconds(2);
 
+// Makes every pull of this process that is waiting after a failure try again now.
+void HurryFailingPulls();
+
+// Is stopped by the next call of HurryFailingPulls.
+std::stop_token NextHurry();
+
+// Returns early if either is stopped.
+void SleepUnlessEither(absl::Duration duration, const std::stop_token& one, const std::stop_token& other);
+
 // Runs each key's pull on a thread of its own, so that a slow registry holds no controller's worker, and
 // repeats one that fails. Thread-safe.
 template <typename T>
@@ -100,6 +109,7 @@ class Pulls {
         const absl::MutexLock lock(&mutex_, absl::Condition(&may_start));
         ++busy_[job.registry];
       }
+      const std::stop_token hurry = NextHurry();  // Taken first, so that none is missed.
       absl::StatusOr<T> result = job.run(stop);
       failures = result.ok() ? 0 : failures + 1;
       absl::Duration pause = result.ok() ? job.refresh : kRetry.After(failures);
@@ -111,7 +121,9 @@ class Pulls {
         run.state.result = std::move(result);
       }
       wake_(key);
-      if (pause == absl::InfiniteDuration() || !SleepFor(pause, stop)) break;
+      if (pause == absl::InfiniteDuration()) break;
+      SleepUnlessEither(pause, stop, failures > 0 ? hurry : std::stop_token());
+      if (stop.stop_requested()) break;
     }
     const absl::MutexLock lock(&mutex_);
     run.ended = true;

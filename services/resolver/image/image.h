@@ -31,6 +31,8 @@ using Progress = std::function<void(int64_t received, int64_t total)>;
 struct CredentialDocument {
   std::string name;  // For errors, such as "Secret olm/pull".
   std::string content;
+
+  bool operator==(const CredentialDocument&) const = default;
 };
 
 }  // namespace chandler::image

@@ -29,6 +29,9 @@ Proxies ProxiesFromEnvironment();
 // Where podman and docker keep this user's logins.
 std::vector<std::filesystem::path> UsualAuthFiles();
 
+inline constexpr char kUsualRegistriesConf[] = "/etc/containers/registries.conf";
+inline constexpr char kUsualSignaturePolicy[] = "/etc/containers/policy.json";
+
 // Every file is read again for each pull. An empty path, or a missing file, means no such settings.
 struct Options {
   std::filesystem::path cache_dir;  // Required. Made when needed; processes may share it.
@@ -36,8 +39,8 @@ struct Options {
   // *.crt are trusted beside the system's roots; NAME.cert with NAME.key is a client certificate.
   std::filesystem::path certificates_dir;
 
-  std::filesystem::path registries_conf = "/etc/containers/registries.conf";  // Drop-ins are in PATH.d.
-  std::filesystem::path signature_policy = "/etc/containers/policy.json";
+  std::filesystem::path registries_conf = kUsualRegistriesConf;  // Drop-ins are in PATH.d.
+  std::filesystem::path signature_policy = kUsualSignaturePolicy;
   std::vector<std::filesystem::path> auth_files = UsualAuthFiles();  // The first that has a login wins.
   Proxies proxies = ProxiesFromEnvironment();
   Limits limits;

@@ -3,12 +3,15 @@
 
 #include "libs/common/base/files.h"
 #include "libs/common/controller/crd_installer.h"
+#include "libs/common/http/url.h"
 #include "libs/common/reporter/reporter.h"
 #include "libs/common/server/shell.h"
 #include "services/resolver/api/service.h"
+#include "services/resolver/catalog_http/server.h"
 #include "services/resolver/controllers/catalog_controller.h"
 #include "services/resolver/controllers/extension_controller.h"
 #include "services/resolver/controllers/kinds.h"
+#include "services/resolver/controllers/pull_secrets.h"
 #include "services/resolver/main/crds.h"
 #include "services/resolver/rollout/deployment_controller.h"
 #include "services/resolver/rollout/set_controller.h"
@@ -27,6 +30,16 @@ ABSL_FLAG(std::string, cert_provider, "cert-manager",
           "Issues webhooks' certificates: cert-manager or openshift-service-ca.");
 ABSL_FLAG(std::string, catalog_listen, chandler::server::LoopbackAddress(7476),
           "HOST:PORT for the catalogs' HTTP API.");
+ABSL_FLAG(std::string, catalog_url, "",
+          "Where others reach the catalogs' HTTP API, for status.urls.base. Default: http://CATALOG_LISTEN.");
+ABSL_FLAG(absl::Duration, poll_minute, absl::Minutes(1), "The unit of pollIntervalMinutes. For tests.");
+ABSL_FLAG(std::string, global_pull_secret, "", "NAMESPACE/NAME of a Secret with logins for registries.");
+ABSL_FLAG(std::string, service_account, "chandler-resolver",
+          "The ServiceAccount in the system namespace whose imagePullSecrets are used too.");
+ABSL_FLAG(std::string, registries_conf, chandler::image::kUsualRegistriesConf,
+          "Names mirrors and blocked registries.");
+ABSL_FLAG(std::string, signature_policy, chandler::image::kUsualSignaturePolicy,
+          "Says which images need signatures.");
 // NOLINTEND(bugprone-*)
 
 namespace chandler::resolver {
@@ -38,6 +51,18 @@ absl::StatusOr<bundle::CertificateProvider> ProviderFromFlag() {
   if (name == "openshift-service-ca") return bundle::CertificateProvider::kOpenShiftServiceCa;
   return absl::InvalidArgumentError(
       fmt::format("--cert-provider is {}; use cert-manager or openshift-service-ca", Quote(name)));
+}
+
+absl::StatusOr<controllers::CatalogController::Options> CatalogOptionsFromFlags() {
+  std::string url = absl::GetFlag(FLAGS_catalog_url);
+  if (!url.empty() && !http::ParseUrl(url))
+    return absl::InvalidArgumentError(
+        fmt::format("--catalog-url: {} is not an http or https URL", Quote(url)));
+  if (url.empty()) url = "http://" + absl::GetFlag(FLAGS_catalog_listen);
+  if (url.ends_with('/')) url.pop_back();
+  const absl::Duration minute = absl::GetFlag(FLAGS_poll_minute);
+  if (minute <= absl::ZeroDuration()) return absl::InvalidArgumentError("--poll-minute must be positive");
+  return controllers::CatalogController::Options{std::move(url), minute};
 }
 
 // A user's failing catalog or extension is no fault of Chandler's, so only the controllers' inputs count.
@@ -53,15 +78,21 @@ reporter::Health HealthOf(std::span<controller::Controller* const> runtimes) {
 
 absl::Status Run(const server::Shell& shell) {
   ASSIGN_OR_RETURN(const bundle::CertificateProvider provider, ProviderFromFlag());
+  ASSIGN_OR_RETURN(const auto catalog_options, CatalogOptionsFromFlags());
+  const auto global_secret =
+      controllers::PullSecrets::ParseSecretName(absl::GetFlag(FLAGS_global_pull_secret));
+  RETURN_IF_ERROR(Prefixed("--global-pull-secret", global_secret.status()));
   std::optional<TempDir> scratch;
   image::Options options = {.cache_dir = absl::GetFlag(FLAGS_cache_dir),
-                            .certificates_dir = absl::GetFlag(FLAGS_pull_cas_dir)};
+                            .certificates_dir = absl::GetFlag(FLAGS_pull_cas_dir),
+                            .registries_conf = absl::GetFlag(FLAGS_registries_conf),
+                            .signature_policy = absl::GetFlag(FLAGS_signature_policy)};
   if (options.cache_dir.empty()) {
     ASSIGN_OR_RETURN(scratch, TempDir::Create());
     options.cache_dir = scratch->path();
   }
-  ASSIGN_OR_RETURN(const std::unique_ptr<image::Puller> puller, image::Puller::Create(std::move(options)));
-  controllers::Images images(*puller);
+  ASSIGN_OR_RETURN(const std::unique_ptr<image::Puller> puller, image::Puller::Create(options));
+  controllers::Images images(*puller, options.cache_dir);
 
   controller::Leader leader(shell.kube_config(), shell.system_namespace(), "chandler-resolver");
   kube::Client client(shell.kube_config(), [&] { return leader.leading(); });
@@ -71,21 +102,31 @@ absl::Status Run(const server::Shell& shell) {
   rollout::Mirrors mirrors(watcher, shell.system_namespace());
 
   controller::CrdInstaller installer(Crds(), watcher, client, leader);
+  controllers::PullSecrets secrets(
+      {*global_secret, shell.system_namespace(), absl::GetFlag(FLAGS_service_account)}, watcher, images,
+      client, events);
   controllers::CatalogPublisher publisher(catalog_mirror, images, client);
-  controllers::CatalogController catalogs(catalog_mirror, images, publisher,
-                                          "http://" + absl::GetFlag(FLAGS_catalog_listen), client, leader);
+  controllers::CatalogController catalogs(catalog_mirror, images, publisher, catalog_options, client, leader);
   controllers::ExtensionController extensions(mirrors, publisher, images, provider, client, leader, events);
   rollout::DeploymentController deployments(mirrors, client, leader);
   rollout::SetController sets(mirrors, client, leader, events);
-  const std::array runtimes = {&publisher.runtime(), &catalogs.runtime(), &extensions.runtime(),
-                               &deployments.runtime(), &sets.runtime()};
+  const std::array runtimes = {&secrets.runtime(),    &publisher.runtime(),   &catalogs.runtime(),
+                               &extensions.runtime(), &deployments.runtime(), &sets.runtime()};
+  catalog_http::Server catalog_api(std::bind_front(&controllers::CatalogPublisher::FindEdition, &publisher));
+  RETURN_IF_ERROR(Prefixed("--catalog-listen", catalog_api.Start(absl::GetFlag(FLAGS_catalog_listen))));
   installer.Start();
   for (controller::Controller* runtime : runtimes) runtime->Start();
 
   const reporter::Reporter reporter(
       shell.Dial(absl::GetFlag(FLAGS_status)), absl::GetFlag(FLAGS_cluster_operator), "Resolver",
       [&] { return leader.leading() ? std::optional(HealthOf(runtimes)) : std::nullopt; });
-  const std::unique_ptr<grpc::Service> service = api::MakeResolverService(publisher.holder());
+  const std::unique_ptr<grpc::Service> service = api::MakeResolverService(
+      publisher.holder(),
+      [&](std::string_view image, const std::stop_token& stop) -> absl::StatusOr<bundle::Bundle> {
+        ASSIGN_OR_RETURN(const image::Reference reference, image::ParseReference(image));
+        ASSIGN_OR_RETURN(controllers::PulledBundle pulled, images.PullBundle(reference, stop));
+        return std::move(pulled.content);
+      });
   const auto readiness = [&] {
     const reporter::Health health = HealthOf(runtimes);
     if (health.result != reporter::Result::kSuccess)
@@ -93,6 +134,7 @@ absl::Status Run(const server::Shell& shell) {
     return publisher.holder().Get() ? absl::OkStatus() : absl::UnavailableError("reading the catalogs");
   };
   return shell.Serve({.services = {service.get()},
+                      .max_request_bytes = api::kMaxRequestBytes,
                       .readiness = readiness,
                       .on_listening = [&](const std::string& replica) { leader.Start(replica); }});
 }

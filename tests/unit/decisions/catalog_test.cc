@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "services/resolver/catalog/ignore.h"
-#include "services/resolver/catalog/snapshot.h"
+#include "services/resolver/catalog/served_copy.h"
 #include "tests/support/base/matchers.h"
 #include "tests/unit/decisions/sample_catalog.h"
 
@@ -29,7 +29,6 @@ class CatalogFolderTest : public testing::Test {
 
   TempDir scratch_ = TempDir::Create().value();
   fs::path root_ = scratch_.path() / "configs";
-  fs::path served_ = scratch_.path() / "all.jsonl";
 };
 
 TEST(CatalogTest, OrdersBundlesAndLinksEdges) {
@@ -123,7 +122,7 @@ TEST_F(CatalogFolderTest, ServesEveryBlobInStoredFormAndWalkOrder) {
   Write("a.json", R"({"schema": "olm.package", "name": "p"})");
   Write("a/.hidden", "schema: note\npackage: p\nname: ../x\nz: {b: <&>, a: 9007199254740993}");
   Write("b.yaml", "schema: olm.channel\npackage: p");
-  const auto snapshot = Snapshot::Load(root_, {.served_copy = served_}).value();
+  const auto snapshot = Snapshot::Load(root_, {.served_folder = scratch_.path()}).value();
   const std::string note =
       R"({"name":"../x","package":"p","schema":"note","z":{"a":9007199254740993,"b":"<&>"}})"
       "\n";
@@ -131,12 +130,18 @@ TEST_F(CatalogFolderTest, ServesEveryBlobInStoredFormAndWalkOrder) {
                               "\n";
   const std::string channel = R"({"package":"p","schema":"olm.channel"})"
                               "\n";
-  const std::string all = note + package + channel;
-  EXPECT_EQ(ReadFile(served_).value(), all);
-  EXPECT_THAT(snapshot->FindBlobs({}), ElementsAre(Extent{0, all.size()}));
-  EXPECT_THAT(snapshot->FindBlobs({.package = "p"}),
-              ElementsAre(Extent{0, note.size()}, Extent{all.size() - channel.size(), channel.size()}));
-  EXPECT_THAT(snapshot->FindBlobs({.schema = "note", .name = "p"}), IsEmpty());
+  const auto find = [&](const BlobKey& query) {
+    const Body body = snapshot->served_copy()->Find(query);
+    std::string text;
+    EXPECT_OK(body.Read(0, body.size(), [&](std::string_view piece) {
+      text += piece;
+      return absl::OkStatus();
+    }));
+    return text;
+  };
+  EXPECT_EQ(find({}), note + package + channel);
+  EXPECT_EQ(find({.package = "p"}), note + channel);
+  EXPECT_EQ(find({.schema = "note", .name = "p"}), "");
 }
 
 TEST_F(CatalogFolderTest, AFileThatCannotBeDecodedFailsTheLoad) {
@@ -150,14 +155,13 @@ TEST_F(CatalogFolderTest, AFileThatCannotBeDecodedFailsTheLoad) {
   Write("good.yaml", sample::Etcd());
   for (const auto& [content, want] : cases) {
     Write("p/file", content);
-    EXPECT_THAT(Snapshot::Load(root_, {.served_copy = served_}), FailsWith(want));
-    EXPECT_FALSE(fs::exists(served_));
+    EXPECT_THAT(Snapshot::Load(root_), FailsWith(want));
   }
   Write(".indexignore", "file");
   EXPECT_OK(Snapshot::Load(root_));
   EXPECT_OK(Snapshot::Load(root_ / "good.yaml"));
   EXPECT_THAT(Snapshot::Load(root_ / "absent"), FailsWith("configs/absent: No such file"));
-  EXPECT_THAT(Snapshot::Load(root_, {.served_copy = root_ / "absent/all"}), FailsWith("absent/all"));
+  EXPECT_THAT(Snapshot::Load(root_, {.served_folder = root_ / "absent/all"}), FailsWith("absent/all"));
 }
 
 TEST_F(CatalogFolderTest, FollowsOnlyLinksToFilesInsideTheRoot) {
