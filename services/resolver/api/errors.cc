@@ -71,4 +71,11 @@ absl::Status CheckLength(std::string_view field, std::string_view text, size_t m
   return absl::InvalidArgumentError(fmt::format("{} is longer than {} bytes", field, max_bytes));
 }
 
+absl::StatusOr<selector::Selector> ParseSelector(std::string_view text) {
+  RETURN_IF_ERROR(CheckLength("catalog_selector", text, kMaxSelectorBytes));
+  absl::StatusOr<selector::Selector> parsed = selector::Selector::Parse(text);
+  if (parsed.ok()) return parsed;
+  return ToStatus({}, {.reason = Reason::kInvalidSelector, .detail = std::string(Message(parsed.status()))});
+}
+
 }  // namespace chandler::api

@@ -13,4 +13,7 @@ inline constexpr size_t kMaxSelectorBytes = 4096;
 // InvalidArgument, naming the field, if `text` is too long.
 absl::Status CheckLength(std::string_view field, std::string_view text, size_t max_bytes);
 
+// A request's catalog_selector. One that does not parse fails as it does in a decision.
+absl::StatusOr<selector::Selector> ParseSelector(std::string_view text);
+
 }  // namespace chandler::api

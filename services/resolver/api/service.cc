@@ -2,7 +2,7 @@
 
 #include "chandler/resolver/v1/resolver.grpc.pb.h"
 #include "libs/common/server/convert.h"
-#include "services/resolver/api/answers.h"
+#include "services/resolver/api/slow_calls.h"
 
 namespace chandler::api {
 namespace {
@@ -11,9 +11,19 @@ namespace {
 constexpr size_t kMaxMessageBytes = 1200;
 constexpr size_t kMaxFailureBytes = 1500;
 
+// A pull mostly waits, while the other slow calls each hold a core and up to a whole bundle.
+constexpr int kMaxPulls = 32;
+constexpr int kMaxComputations = 16;
+
+absl::Status NoCatalogsYet() {
+  return absl::UnavailableError("the resolver has not listed the catalogs yet");
+}
+
 grpc::Status WithDetails(const absl::Status& status) {
   std::optional<v1::Failure> failure = FailureOf(status);
-  if (!failure) return server::ToGrpc(status);
+  if (!failure) {
+    return server::ToGrpc({status.code(), ToAbsl(CutAtCharacter(Message(status), 2 * kMaxMessageBytes))});
+  }
   if (failure->ByteSizeLong() > kMaxFailureBytes) {
     failure->set_subject(std::string(CutAtCharacter(failure->subject(), kMaxFailureBytes / 2)));
     for (v1::Cause& cause : *failure->mutable_causes()) {
@@ -30,7 +40,8 @@ grpc::Status WithDetails(const absl::Status& status) {
 
 class Service final : public v1::ResolverService::CallbackService {
  public:
-  explicit Service(const select::CatalogHolder& catalogs) : catalogs_(catalogs) {}
+  Service(const select::CatalogHolder& catalogs, BundlePuller pull)
+      : catalogs_(catalogs), pull_(std::move(pull)) {}
 
   grpc::ServerUnaryReactor* Resolve(grpc::CallbackServerContext* context, const v1::ResolveRequest* request,
                                     v1::ResolveResponse* response) override {
@@ -55,26 +66,55 @@ class Service final : public v1::ResolverService::CallbackService {
     return Answer(api::ListBundles, *context, *request, *response);
   }
 
+  grpc::ServerUnaryReactor* ListFaults(grpc::CallbackServerContext* /*context*/,
+                                       const v1::ListFaultsRequest* request,
+                                       v1::ListFaultsResponse* response) override {
+    return computations_.Start([=, catalogs = catalogs_.Get()](const std::stop_token& /*stop*/) {
+      return WithDetails(catalogs ? api::ListFaults(*catalogs, *request, *response) : NoCatalogsYet());
+    });
+  }
+
+  grpc::ServerUnaryReactor* Render(grpc::CallbackServerContext* /*context*/, const v1::RenderRequest* request,
+                                   v1::RenderResponse* response) override {
+    if (!request->has_catalog_bundle()) {
+      return computations_.Start([=](const std::stop_token& stop) {
+        return WithDetails(api::Render(select::CatalogList({}), {}, stop, *request, *response));
+      });
+    }
+    return pulls_.Start([=, this, catalogs = catalogs_.Get()](const std::stop_token& stop) {
+      return WithDetails(catalogs ? api::Render(*catalogs, pull_, stop, *request, *response)
+                                  : NoCatalogsYet());
+    });
+  }
+
+  grpc::ServerUnaryReactor* CheckCrd(grpc::CallbackServerContext* /*context*/,
+                                     const v1::CheckCrdRequest* request,
+                                     v1::CheckCrdResponse* response) override {
+    return computations_.Start(
+        [=](const std::stop_token& /*stop*/) { return WithDetails(api::CheckCrd(*request, *response)); });
+  }
+
  private:
   template <typename Function, typename Request, typename Response>
   grpc::ServerUnaryReactor* Answer(Function answer, grpc::CallbackServerContext& context,
                                    const Request& request, Response& response) const {
     const std::shared_ptr<const select::CatalogList> catalogs = catalogs_.Get();
-    const absl::Status status = catalogs == nullptr
-                                    ? absl::UnavailableError("the resolver has not listed the catalogs yet")
-                                    : answer(*catalogs, request, response);
+    const absl::Status status = catalogs == nullptr ? NoCatalogsYet() : answer(*catalogs, request, response);
     grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
     reactor->Finish(WithDetails(status));
     return reactor;
   }
 
   const select::CatalogHolder& catalogs_;
+  const BundlePuller pull_;
+  SlowCalls pulls_{kMaxPulls};  // Apart, so that a stalled registry delays no call that needs none.
+  SlowCalls computations_{kMaxComputations};
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeResolverService(const select::CatalogHolder& catalogs) {
-  return std::make_unique<Service>(catalogs);
+std::unique_ptr<grpc::Service> MakeResolverService(const select::CatalogHolder& catalogs, BundlePuller pull) {
+  return std::make_unique<Service>(catalogs, std::move(pull));
 }
 
 }  // namespace chandler::api

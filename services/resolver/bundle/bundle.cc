@@ -122,7 +122,7 @@ struct Bundle::Parts {
   std::vector<json::Value> other_objects;
 };
 
-absl::StatusOr<Bundle> Bundle::Read(const std::filesystem::path& folder) {
+absl::StatusOr<TextMap> ReadBundleFiles(const std::filesystem::path& folder) {
   std::error_code error;
   if (!std::filesystem::is_directory(folder, error)) {
     return absl::NotFoundError(fmt::format("{} is not a folder", Quote(folder.native())));
@@ -159,6 +159,11 @@ absl::StatusOr<Bundle> Bundle::Read(const std::filesystem::path& folder) {
     bytes_left -= bytes->size();
     files.emplace(path, *std::move(bytes));
   }
+  return files;
+}
+
+absl::StatusOr<Bundle> Bundle::Read(const std::filesystem::path& folder) {
+  ASSIGN_OR_RETURN(const TextMap files, ReadBundleFiles(folder));
   return FromFiles(files);
 }
 

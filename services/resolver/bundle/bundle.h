@@ -13,6 +13,9 @@ namespace chandler::bundle {
 // Far above the largest published bundles.
 inline constexpr size_t kMaxBundleBytes = size_t{64} << 20;
 
+// The files of `folder` that Bundle::FromFiles reads. Fails as Bundle::Read does.
+absl::StatusOr<TextMap> ReadBundleFiles(const std::filesystem::path& folder);
+
 // A registry+v1 bundle. Immutable, cheap to copy, and safe to share between threads.
 class Bundle {
  public:

@@ -58,7 +58,7 @@ class ResolverApiTest : public testing::Test {
 
   std::vector<select::Catalog> catalogs_;
   select::CatalogHolder holder_;
-  std::unique_ptr<grpc::Service> service_ = MakeResolverService(holder_);
+  std::unique_ptr<grpc::Service> service_ = MakeResolverService(holder_, /*pull=*/{});
   int port_ = 0;
   std::unique_ptr<grpc::Server> server_ =
       grpc::ServerBuilder()
