@@ -2,11 +2,13 @@
 
 #include <thread>
 
+#include <absl/strings/ascii.h>
 #include <arpa/inet.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "libs/common/base/digest.h"
+#include "libs/common/base/files.h"
 
 namespace chandler::test {
 namespace {
@@ -25,6 +27,52 @@ json::Value Labelled(const kube::Ref& ref, const std::string& test) {
 
 json::Value Yaml(std::string_view text) { return json::ParseDocument(text).value(); }
 
+SampleBundle Customised(SampleBundle bundle, std::string_view csv_spec, const TextMap& files) {
+  const TempDir folder = TempDir::Create().value();
+  WriteBundle(bundle, folder.path());
+  json::Value csv = Yaml(ReadFile(folder.path() / "manifests/csv.yaml").value());
+  MergeInto(json::Edit(csv, "spec"), csv_spec);
+  EXPECT_OK(WriteFile(folder.path() / "manifests/csv.yaml", json::Serialize(csv)));
+  for (const auto& [path, content] : files) EXPECT_OK(WriteFile(folder.path() / path, content));
+  bundle.image = PushFolder("bundle", folder.path(), fmt::format("bundles/{}:latest", bundle.package));
+  return bundle;
+}
+
+SampleBundle NeverReady(SampleBundle bundle) {
+  bundle.container_image = "example.invalid/never-ready:1";
+  return bundle;
+}
+
+std::string CrdManifest(std::string_view package, std::string_view kind, std::string_view versions) {
+  return fmt::format(R"(apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {{name: {1}s.{0}.example.com}}
+spec: {{group: {0}.example.com, scope: Namespaced, names: {{kind: {2}, plural: {1}s}}, versions: [{3}]}})",
+                     package, absl::AsciiStrToLower(ToAbsl(kind)), kind, versions);
+}
+
+std::string CrdVersion(std::string_view version, std::string_view properties, bool storage, bool served) {
+  return fmt::format(
+      "{{name: {}, served: {}, storage: {}, schema: {{openAPIV3Schema: {{type: object, properties: "
+      "{{{}}}}}}}}}",
+      version, served, storage, properties);
+}
+
+absl::Status ApplyStandInCrd(const kube::Gvk& gvk, bool namespaced) {
+  return Apply(fmt::format(R"(apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {{name: {1}s.{0}, labels: {{stand-in: "true"}}}}
+spec:
+  group: {0}
+  scope: {4}
+  names: {{kind: {2}, plural: {1}s}}
+  versions:
+    - {{name: {3}, served: true, storage: true, subresources: {{status: {{}}}},
+       schema: {{openAPIV3Schema: {{type: object, x-kubernetes-preserve-unknown-fields: true}}}}}})",
+                           gvk.group, absl::AsciiStrToLower(gvk.kind), gvk.kind, gvk.version,
+                           namespaced ? "Namespaced" : "Cluster"));
+}
+
 void ExtensionTest::SetUp() {
   ClusterTest::SetUp();
   static int count = 0;
@@ -34,8 +82,12 @@ void ExtensionTest::SetUp() {
 }
 
 void ExtensionTest::TearDown() {
-  for (const kube::Ref& kind : {ExtensionRef(""), CatalogRef("")}) {
-    const json::Array objects = ListObjects({.gvk = kind.gvk, .label_selector = "test=" + name});
+  const std::string ours = "test=" + name;
+  for (const kube::Query& query : {kube::Query{Extension().gvk, "", ours},
+                                   {Set(1).gvk, "", ours},
+                                   {CatalogRef("").gvk, "", ours},
+                                   {kube::kCrdKind, "", "stand-in"}}) {
+    const json::Array objects = ListObjects(query);
     for (const json::Value& object : objects) EXPECT_OK(DeleteObject(RefOf(object)));
     for (const json::Value& object : objects) EXPECT_TRUE(AwaitGone(RefOf(object)));
   }

@@ -51,6 +51,19 @@ class ExtensionTest : public ClusterTest {
 
 json::Value Yaml(std::string_view text);
 
+// Pushes `bundle` with `csv_spec`, in YAML, merged into its CSV's spec, and with more files by path.
+SampleBundle Customised(SampleBundle bundle, std::string_view csv_spec, const TextMap& files = {});
+SampleBundle NeverReady(SampleBundle bundle);
+
+// A CRD of group PACKAGE.example.com. `versions` is a YAML list.
+std::string CrdManifest(std::string_view package, std::string_view kind, std::string_view versions);
+// One entry of that list. `properties` is YAML in flow style, without its braces.
+std::string CrdVersion(std::string_view version, std::string_view properties, bool storage = true,
+                       bool served = true);
+
+// A CRD that takes any content, in place of a third party's, until the test ends.
+absl::Status ApplyStandInCrd(const kube::Gvk& gvk, bool namespaced = true);
+
 // Until that version is installed and has rolled out, for the extension's present spec.
 testing::AssertionResult AwaitInstalled(const kube::Ref& extension, std::string_view version);
 testing::AssertionResult AwaitPresent(const kube::Ref& ref);

@@ -11,7 +11,15 @@ namespace {
 using InstallTest = ExtensionTest;
 
 TEST_F(InstallTest, InstallsTheBundleAsOneRevisionHeldInSecrets) {
-  ASSERT_TRUE(Install({Sample("1.2.0")}));
+  SampleBundle bundle = Sample("1.2.0");
+  bundle.extra_manifests.emplace_back(
+      "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: fence}, spec: {podSelector: "
+      "{}}}");
+  ASSERT_TRUE(Install({Customised(
+      bundle, "{}",
+      {{"metadata/properties.yaml", "properties: [{type: olm.test-property, value: some-value}]"}})}));
+  CreateWidget();  // Installed means usable at once.
+  EXPECT_NE(UidOf(Namespaced("networking.k8s.io/v1", "NetworkPolicy", "fence")), "absent");
   const json::Value extension = GetObject(Extension());
   EXPECT_EQ(json::Text(extension, "status.install.bundle.name"), name + ".v1.2.0");
   EXPECT_THAT(ConditionOf(extension, "Available"), testing::StartsWith("True ProbesSucceeded"));
@@ -28,6 +36,8 @@ TEST_F(InstallTest, InstallsTheBundleAsOneRevisionHeldInSecrets) {
   const TextMap labels = json::TextMembers(set, "metadata.labels");
   EXPECT_EQ(Lookup(labels, "olm.operatorframework.io/owner-kind"), "ClusterExtension");
   EXPECT_EQ(Lookup(labels, "olm.operatorframework.io/owner-name"), name);
+  EXPECT_EQ(Lookup(json::TextMembers(set, "metadata.annotations"), "olm.properties"),
+            R"([{"type":"olm.test-property","value":"some-value"}])");
   std::vector<std::string> phases;
   for (const json::Value& phase : json::Items(set, "spec.phases")) {
     phases.emplace_back(json::Text(phase, "name"));
@@ -43,14 +53,12 @@ TEST_F(InstallTest, InstallsTheBundleAsOneRevisionHeldInSecrets) {
       }));
     }
   }
-  EXPECT_THAT(phases,
-              testing::ElementsAre("identity", "configuration", "crds", "roles", "bindings", "deploy"));
+  EXPECT_THAT(phases, testing::ElementsAre("policies", "identity", "configuration", "crds", "roles",
+                                           "bindings", "deploy"));
 }
 
 TEST_F(InstallTest, IsNotInstalledUntilTheWorkloadIsAvailable) {
-  SampleBundle broken = Sample("1.0.0");
-  broken.container_image = "example.invalid/never-ready:1";
-  Serve({broken});
+  Serve({NeverReady(Sample("1.0.0"))});
   ASSERT_TRUE(AwaitCondition(Request(), "Available", "False ProbeFailure", "Object Deployment.apps/v1"));
   EXPECT_EQ(ConditionOf(GetObject(Extension()), "Installed"), "False Absent: No bundle installed");
   EXPECT_EQ(ConditionOf(GetObject(Extension()), "Progressing"),

@@ -102,6 +102,14 @@ TEST_F(UninstallTest, ASecondExtensionForThePackageCollidesAndItsRemovalHarmsNot
   const kube::Ref second = RequestAs(name + "-again", "{packageName: " + name + "}");
   ASSERT_TRUE(
       AwaitCondition(second, "Progressing", "True Retrying", "Conflicting Owner: ClusterExtension/" + name));
+  RequestAs(second.name, "{packageName: " + name + "}",
+            "{config: {configType: Inline, inline: {deploymentConfig: {nodeSelector: {a: b}}}}}");
+  const kube::Ref first_attempt = {Set(1).gvk, "", second.name + "-1"};
+  ASSERT_TRUE(AwaitCondition({Set(1).gvk, "", second.name + "-2"}, "Progressing",
+                             "True Retrying: revision object collisions"));
+  ASSERT_OK(Patch(first_attempt, "{spec: {lifecycleState: Archived}}"));
+  ASSERT_TRUE(AwaitCondition(first_attempt, "Progressing", "False Archived"));
+  EXPECT_TRUE(AwaitInstalled(Extension(), "1.0.0"));
   const std::string account = UidOf(Namespaced("v1", "ServiceAccount"));
   ASSERT_OK(DeleteObject(second));
   ASSERT_TRUE(AwaitGone(second));

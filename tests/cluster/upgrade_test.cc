@@ -1,3 +1,4 @@
+#include "libs/common/base/digest.h"
 #include "tests/cluster/extension_fixture.h"
 
 namespace chandler::test {
@@ -5,9 +6,9 @@ namespace {
 
 class UpgradeTest : public ExtensionTest {
  protected:
-  SampleBundle Broken(std::string version) const {
+  SampleBundle WithGears(std::string version, std::string_view crd_versions) const {
     SampleBundle bundle = Sample(std::move(version));
-    bundle.container_image = "example.invalid/never-ready:1";
+    bundle.extra_manifests.push_back(CrdManifest(name, "Gear", crd_versions));
     return bundle;
   }
 
@@ -53,7 +54,7 @@ TEST_F(UpgradeTest, APinFollowsOnlyAnEdgeUnlessSelfCertified) {
 }
 
 TEST_F(UpgradeTest, AStuckRolloutLeavesTheOldBundleInstalledUntilItIsSuperseded) {
-  Serve({Sample("1.0.0"), Broken("1.0.2"), Sample("1.0.3")});
+  Serve({Sample("1.0.0"), NeverReady(Sample("1.0.2")), Sample("1.0.3")});
   ASSERT_TRUE(AwaitInstalled(Request("{version: 1.0.0}"), "1.0.0"));
   ASSERT_TRUE(AwaitCondition(Request("{version: 1.0.2}"), "Progressing",
                              "True RollingOut: Revision 1.0.2 is rolling out."));
@@ -92,23 +93,73 @@ TEST_F(UpgradeTest, ADroppedCrdStaysWhileItHasInstances) {
 }
 
 TEST_F(UpgradeTest, AnUnsafeCrdChangeIsRefusedUnlessEnforcementIsNone) {
-  const auto with_fields = [&](std::string version, std::string_view fields) {
-    SampleBundle bundle = Sample(std::move(version));
-    bundle.extra_manifests.push_back(
-        fmt::format(R"({{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
-        metadata: {{name: gears.{0}.example.com}}, spec: {{group: {0}.example.com, scope: Cluster, names: {{kind: Gear, plural: gears}},
-        versions: [{{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object, properties: {{{1}}}}}}}}}]}}}})",
-                    name, fields));
-    return bundle;
-  };
-  const SampleBundle first = with_fields("1.0.0", "teeth: {type: integer}, colour: {type: string}");
+  const SampleBundle first =
+      WithGears("1.0.0", CrdVersion("v1", "teeth: {type: integer}, colour: {type: string}"));
   ASSERT_TRUE(Install({first}));
-  Serve({first, with_fields("1.1.0", "teeth: {type: integer}")});
+  Serve({first, WithGears("1.1.0", CrdVersion("v1", "teeth: {type: integer}"))});
   ASSERT_TRUE(AwaitCondition(Extension(), "Progressing", "True Retrying", "removed field : v1.^.colour"));
   EXPECT_EQ(json::Text(GetObject(Extension()), "status.install.bundle.version"), "1.0.0");
   EXPECT_EQ(UidOf(Set(2)), "absent");
   EXPECT_TRUE(AwaitInstalled(Request("{}", "{install: {preflight: {crdUpgradeSafety: {enforcement: None}}}}"),
                              "1.1.0"));
+}
+
+TEST_F(UpgradeTest, HarmlessCrdChangesPassAndSoDoesRetiringAVersion) {
+  // The two served versions disagree from the start, which no upgrade here makes worse.
+  const auto versions = [](std::string_view colours) {
+    return CrdVersion("v1alpha1", "teeth: {type: integer}, " + std::string(colours)) + "," +
+           CrdVersion("v1beta1", "teeth: {type: string}, " + std::string(colours), false);
+  };
+  const std::string two = "colour: {type: string, enum: [red, blue]}";
+  const std::string three = "colour: {type: string, enum: [red, blue, green]}";
+  std::vector<SampleBundle> bundles = {WithGears("1.0.0", versions(two))};
+  ASSERT_TRUE(Install(bundles));
+  bundles.push_back(WithGears("1.1.0", versions(two)));
+  bundles.push_back(WithGears("1.2.0", versions(three)));
+  bundles.push_back(
+      WithGears("2.0.0", CrdVersion("v1alpha1", "teeth: {type: integer}, " + three, false, false) + "," +
+                             CrdVersion("v1", "teeth: {type: integer}, " + three)));
+  Serve(bundles);
+  EXPECT_TRUE(AwaitInstalled(Extension(), "2.0.0"));
+  EXPECT_TRUE(AwaitCondition(Set(3), "Progressing", "False Archived"));
+}
+
+TEST_F(UpgradeTest, ANewVersionWithTheSameContentIsRecorded) {
+  SampleBundle first = Sample("1.0.0");
+  first.image = PushBundle(first);
+  ASSERT_TRUE(Install({first}));
+  Serve({first, {.package = name, .version = "1.0.4", .image = first.image}});
+  EXPECT_TRUE(AwaitInstalled(Extension(), "1.0.4"));
+  EXPECT_TRUE(AwaitEvent(Extension(), "BundleUnchecked", "the catalog promised"));
+}
+
+TEST_F(UpgradeTest, AFixedCatalogSupersedesAStuckFirstInstall) {
+  Serve({NeverReady(Sample("1.0.0"))});
+  Request();
+  ASSERT_TRUE(AwaitPresent(Deployment()));
+  Serve({NeverReady(Sample("1.0.0")), Sample("1.0.1")});
+  EXPECT_TRUE(AwaitInstalled(Extension(), "1.0.1"));
+}
+
+TEST_F(UpgradeTest, BundlesOfTenMegabytesAndManyCrdsInstallAndUpgrade) {
+  const auto large = [&](std::string version) {
+    SampleBundle bundle = Sample(version);
+    for (int i = 0; i < 60; ++i) {
+      std::string text;
+      while (text.size() < (i == 0 ? 950'000 : 155'000))
+        text += Sha256Hex(fmt::format("{} {} {}", version, i, text.size()));
+      bundle.extra_manifests.push_back(CrdManifest(
+          name, fmt::format("Kind{}", i), CrdVersion("v1", "a: {type: string, description: x" + text + "}")));
+    }
+    return bundle;
+  };
+  SampleBundle first = large("1.0.0");
+  first.image = PushBundle(first);
+  ASSERT_TRUE(Install({first}));
+  Serve({first, large("1.1.0")});
+  ASSERT_TRUE(AwaitInstalled(Extension(), "1.1.0"));
+  EXPECT_THAT(OwnedObjects(name),
+              testing::Contains(testing::StartsWith("CustomResourceDefinition")).Times(61));
 }
 
 }  // namespace

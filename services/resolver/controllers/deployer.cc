@@ -3,6 +3,7 @@
 #include "libs/common/base/digest.h"
 #include "services/resolver/controllers/kinds.h"
 #include "services/resolver/controllers/preflight.h"
+#include "services/resolver/rollout/actor.h"
 #include "services/resolver/rollout/inventory.h"
 #include "services/resolver/rollout/names.h"
 #include "services/resolver/rollout/packing.h"
@@ -27,11 +28,9 @@ std::string RenderInputs(const Extension& extension, const BundleIdentity& targe
 // What can change without rendering again.
 void ApplySettings(const Extension& extension, json::Value& spec_template) {
   json::Object& annotations = json::Edit(spec_template, "metadata.annotations");
-  annotations.erase(rollout::kAccountNameAnnotation);
-  annotations.erase(rollout::kAccountNamespaceAnnotation);
-  if (const rollout::Account account = extension.account(); !account.name.empty()) {
-    annotations[rollout::kAccountNameAnnotation] = account.name;
-    annotations[rollout::kAccountNamespaceAnnotation] = account.ns;
+  for (const auto& entry : extension.account().AnnotationPatch()) {
+    annotations.erase(entry.key());
+    if (!entry.value().is_null()) annotations.insert(entry);
   }
   json::Edit(spec_template, "spec").erase("progressDeadlineMinutes");
   if (const int64_t minutes = json::Integer(extension.fields, "spec.progressDeadlineMinutes"); minutes != 0) {
@@ -70,6 +69,8 @@ std::vector<std::string> Doubts(const bundle::Bundle& content, const BundleIdent
     doubts.push_back(
         fmt::format("{} expects these APIs, which were not checked: {}", target.name, fmt::join(apis, ", ")));
   }
+  if (content.MentionsOperatorCondition())
+    doubts.push_back(target.name + " uses the OperatorCondition API, which Chandler does not serve");
   return doubts;
 }
 
@@ -125,9 +126,14 @@ absl::StatusOr<Deployer::Result> Deployer::Prepare(const Extension& extension, c
                       error);
   }
   const PulledBundle& pulled = **state.result;
-  if (pulled.content.MentionsOperatorCondition()) {
-    return Obstructed(Obstacle::kRetrying, target,
-                      absl::UnimplementedError("unsupported bundle: it uses the OperatorCondition API"));
+  if (const absl::Status account = rollout::Actor(pass.client(), extension.account()).AccountExists();
+      !account.ok()) {
+    return Result{
+        .obstacle =
+            Obstacle{Obstacle::kNoAccount,
+                     fmt::format("operation cannot proceed due to the following validation error(s): {}",
+                                 account)},
+        .needs_retry = true};
   }
   absl::StatusOr<std::vector<json::Value>> objects =
       bundle::Render(pulled.content, extension.install_namespace(), extension.config(), provider_);

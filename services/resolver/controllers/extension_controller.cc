@@ -178,10 +178,18 @@ absl::Status ExtensionController::Uninstall(Extension& extension, controller::Pa
                     deployment.ok() ? "left every object in place" : "uninstalled"});
     return pass.SetFinalizer(extensions_, extension.object, kUninstallFinalizer, false);
   }
-  if (!deployment->deleted)
+  // Clearing the account is how a user frees an uninstall whose account is gone.
+  std::vector<rollout::Revision> revisions =
+      rollout::ToRevisions(mirrors_.sets.Indexed(extension.owner().Key()));
+  if (!revisions.empty() &&
+      rollout::Account::Of(revisions.back().object.annotations).User() != extension.account().User()) {
+    RETURN_IF_ERROR(pass.PatchMetadata(mirrors_.sets, revisions.back().object,
+                                       {{"annotations", extension.account().AnnotationPatch()}}));
+  }
+  if (!deployment->deleted) {
     return pass.client().Send(kube::Delete(ref, deployment->uid, deployment->resource_version)).status();
-  for (const rollout::Revision& revision :
-       rollout::ToRevisions(mirrors_.sets.Indexed(extension.owner().Key()))) {
+  }
+  for (const rollout::Revision& revision : revisions) {
     const conditions::Condition* progressing =
         conditions::Find(revision.stored_conditions, rollout::kProgressing);
     if (!revision.object.deleted || progressing == nullptr ||

@@ -40,9 +40,12 @@ Condition ProgressingOfDeployment(const kube::Object* deployment, const json::Va
   return {kProgressing, Truth::kTrue, is_retrying ? "Retrying" : "RollingOut", own->message};
 }
 
-Condition InstalledCondition(const Extension& extension, const std::optional<BundleIdentity>& installed,
+Condition InstalledCondition(const Extension& extension, const ExtensionFacts& facts,
                              const Condition& progressing) {
   constexpr char kInstalled[] = "Installed";
+  const std::optional<BundleIdentity>& installed = facts.installed;
+  if (!installed && facts.obstacle && facts.obstacle->kind == Obstacle::kNoAccount)
+    return {kInstalled, Truth::kUnknown, "Failed", progressing.message};
   if (!installed)
     return {kInstalled, Truth::kFalse, progressing.reason == "RollingOut" ? "Absent" : "Failed",
             "No bundle installed"};
@@ -61,7 +64,7 @@ json::Value ExtensionStatus(const Extension& extension, const ExtensionFacts& fa
   const Condition progressing = facts.obstacle ? ProgressingOfObstacle(*facts.obstacle)
                                                : ProgressingOfDeployment(facts.deployment, rolled_up);
   conditions::Conditions fresh = facts.deprecations;
-  fresh.push_back(InstalledCondition(extension, facts.installed, progressing));
+  fresh.push_back(InstalledCondition(extension, facts, progressing));
   fresh.push_back(progressing);
 
   // Availability is that of the installed revision, or before the first install of the newest.

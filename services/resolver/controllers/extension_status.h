@@ -10,7 +10,7 @@ namespace chandler::controllers {
 
 // Why an extension's deployment does not hold what its spec asks for.
 struct Obstacle {
-  enum Kind { kRetrying, kPulling, kBlocked, kInvalidConfiguration } kind;
+  enum Kind { kRetrying, kPulling, kNoAccount, kBlocked, kInvalidConfiguration } kind;
   std::string message;
 };
 

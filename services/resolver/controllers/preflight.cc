@@ -66,20 +66,13 @@ void CheckCrds(kube::Client& client, const Extension& extension, const std::vect
   }
 }
 
-absl::Status CheckRights(kube::Client& client, const Extension& extension,
-                         const std::vector<json::Value>& objects) {
-  std::vector<kube::Ref> refs;
-  std::ranges::transform(objects, std::back_inserter(refs), rollout::RefOf);
-  return rollout::Actor(client, extension.account()).CheckRights(refs);
-}
-
 }  // namespace
 
 absl::Status Preflight(kube::Client& client, const Extension& extension, const bundle::Bundle& content,
                        const std::vector<json::Value>& objects, bundle::CertificateProvider provider) {
   std::vector<absl::Status> findings = {CheckServerVersion(client, content),
                                         CheckApis(client, content, objects, provider),
-                                        CheckRights(client, extension, objects)};
+                                        rollout::Actor(client, extension.account()).CheckRights(objects)};
   if (findings.back().ok() && extension.checks_crds()) CheckCrds(client, extension, objects, findings);
   std::erase(findings, absl::OkStatus());
   if (findings.empty()) return absl::OkStatus();

@@ -1,8 +1,8 @@
 #include "services/resolver/rollout/actor.h"
 
-#include <set>
+#include <map>
 
-#include "libs/common/json/json.h"
+#include "services/resolver/rollout/rights.h"
 
 namespace chandler::rollout {
 namespace {
@@ -35,40 +35,31 @@ absl::StatusOr<std::string> Actor::Send(kube::Call call) {
   return std::move(SendAll({std::move(call)}).front());
 }
 
-absl::Status Actor::CheckRights(const std::vector<kube::Ref>& objects) {
+absl::Status Actor::CheckRights(const std::vector<json::Value>& objects) {
   if (account_.name.empty()) return absl::OkStatus();
-  RETURN_IF_ERROR(AccountExists());
-  const kube::Gvk review = {"authorization.k8s.io", "v1", "SelfSubjectAccessReview"};
-  std::vector<kube::Call> calls;
-  std::vector<std::string> rights;
-  for (const kube::Ref& ref : objects) {
-    const absl::StatusOr<kube::Resource> resource = Discover(ref.gvk);
-    if (absl::IsUnimplemented(resource.status())) continue;  // An earlier phase may bring the kind.
-    RETURN_IF_ERROR(resource);
-    const std::string ns = resource->namespaced ? ref.ns : "";
-    for (const char* verb : {"get", "create", "patch", "delete"}) {
-      const json::Object attributes = {{"verb", verb},
-                                       {"group", ref.gvk.group},
-                                       {"resource", resource->plural},
-                                       {"namespace", ns},
-                                       {"name", ref.name}};
-      calls.push_back(kube::Create(
-          {review},
-          json::Serialize(json::Object{{"apiVersion", review.ApiVersion()},
-                                       {"kind", review.kind},
-                                       {"spec", json::Object{{"resourceAttributes", attributes}}}})));
-      rights.push_back(fmt::format("{} {}{}{} {}{}", verb, resource->plural, ref.gvk.group.empty() ? "" : ".",
-                                   ref.gvk.group, Quote(ref.name), ns.empty() ? "" : " in namespace " + ns));
-    }
-  }
-  std::set<std::string> missing;
-  const std::vector<absl::StatusOr<std::string>> replies = SendAll(std::move(calls));
-  for (size_t i = 0; i < replies.size(); ++i) {
-    RETURN_IF_ERROR(replies[i]);
-    ASSIGN_OR_RETURN(const json::Value reply, json::Parse(*replies[i]));
-    if (!json::Flag(reply, "status.allowed")) missing.insert(rights[i]);
-  }
-  if (missing.empty()) return absl::OkStatus();
+  absl::Status failure;
+  std::map<std::string, json::Value> reviews;
+  const auto rules = [&](const std::string& ns) -> const json::Value& {
+    const auto [review, is_new] = reviews.try_emplace(ns);
+    if (!is_new) return review->second;
+    const kube::Gvk gvk = {"authorization.k8s.io", "v1", "SelfSubjectRulesReview"};
+    // A review needs a namespace. In one that cannot exist, only cluster-wide rules apply.
+    const json::Object body = {{"apiVersion", gvk.ApiVersion()},
+                               {"kind", gvk.kind},
+                               {"spec", json::Object{{"namespace", ns.empty() ? "-" : ns}}}};
+    const absl::StatusOr<std::string> reply = Send(kube::Create({gvk}, json::Serialize(body)));
+    const absl::StatusOr<json::Value> parsed = reply.ok() ? json::Parse(*reply) : reply.status();
+    failure.Update(parsed.status());
+    return review->second = json::At(parsed.value_or(nullptr), "status");
+  };
+  absl::StatusOr<kube::Resource> found;
+  const auto resource = [&](const kube::Gvk& gvk) {
+    found = Discover(gvk);
+    if (!absl::IsUnimplemented(found.status())) failure.Update(found.status());
+    return found.ok() ? &*found : nullptr;
+  };
+  const std::vector<std::string> missing = MissingRights(objects, {rules, resource});
+  if (!failure.ok() || missing.empty()) return failure;
   return absl::PermissionDeniedError(
       fmt::format("service account {} in namespace {} lacks rights; grant these, {}:\n{}",
                   Quote(account_.name), Quote(account_.ns), kAccountRemedy, fmt::join(missing, "\n")));

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "libs/common/json/json.h"
 #include "libs/common/kube/client.h"
 #include "services/resolver/rollout/owner.h"
 
@@ -21,11 +22,12 @@ class Actor {
   absl::StatusOr<kube::Resource> Discover(const kube::Gvk& gvk) { return client_.Discover(gvk); }
 
   // Fails, listing every right that the account lacks, unless it can manage all these objects.
-  absl::Status CheckRights(const std::vector<kube::Ref>& objects);
+  absl::Status CheckRights(const std::vector<json::Value>& objects);
 
- private:
+  // PermissionDenied if there is no such account.
   const absl::Status& AccountExists();
 
+ private:
   kube::Client& client_;
   const Account account_;
   std::optional<absl::Status> exists_;

@@ -1,5 +1,7 @@
 #include "services/resolver/rollout/applier.h"
 
+#include <absl/strings/str_replace.h>
+
 #include "services/resolver/rollout/field_set.h"
 #include "services/resolver/rollout/names.h"
 
@@ -32,6 +34,23 @@ kube::Call ApplyCall(Item& item, const kube::Ref& ref, const kube::Object* live)
   std::string body = json::Serialize(item.object);
   metadata.erase("resourceVersion");
   return kube::Apply(ref, std::move(body), kFieldManager);
+}
+
+// Removes the marks of an earlier holder, which an apply cannot since they are not its fields.
+json::Array TakeOverPatch(const kube::Object& applied, Protection protection) {
+  json::Array patch;
+  if (applied.annotations.contains(kReleasedAnnotation)) {
+    patch.push_back(json::Object{
+        {"op", "remove"},
+        {"path", "/metadata/annotations/" + absl::StrReplaceAll(kReleasedAnnotation, {{"/", "~1"}})}});
+  }
+  if (const kube::OwnerReference* controller = applied.Controller();
+      controller != nullptr && protection == Protection::kNone) {
+    const std::string path = fmt::format("/metadata/ownerReferences/{}", controller - applied.owners.data());
+    patch.push_back(json::Object{{"op", "test"}, {"path", path + "/uid"}, {"value", controller->uid}});
+    patch.push_back(json::Object{{"op", "replace"}, {"path", path + "/controller"}, {"value", false}});
+  }
+  return patch;
 }
 
 }  // namespace
@@ -85,9 +104,9 @@ std::optional<Progress> Applier::LookUp(Phase& phase, std::vector<Step>& steps) 
   for (Item& item : phase.items) {
     Step& step = steps.emplace_back(Step{
         .item = &item, .ref = item.ref, .projection = {in_.probes.FieldsFor(item.ref.gvk), kFieldManager}});
-    step.mirror =
-        &in_.installed.Of(item.ref.gvk, item.ref.gvk == kube::kSecretKind ? std::vector<std::string>()
-                                                                          : step.projection.fields);
+    kube::Projection mirrored = step.projection;
+    if (item.ref.gvk == kube::kSecretKind) mirrored.fields.clear();
+    step.mirror = &in_.installed.Of({.gvk = item.ref.gvk, .label_selector = kOwnerUidLabel}, mirrored);
   }
   std::set<std::string> missing_kinds;
   for (Step& step : steps) {
@@ -160,12 +179,10 @@ absl::StatusOr<bool> Applier::Write(std::vector<Step>& steps, bool dry_run) {
 
 absl::Status Applier::Accept(Step& step, const std::string& reply) {
   ASSIGN_OR_RETURN(kube::Object applied, kube::ReadObject(reply, step.projection));
-  if (applied.annotations.contains(kReleasedAnnotation)) {
-    json::Value patch;
-    json::Edit(patch, "metadata.annotations")[kReleasedAnnotation] = nullptr;
-    ASSIGN_OR_RETURN(const std::string reclaimed,
-                     in_.actor.Send(kube::MergePatch(step.ref, json::Serialize(patch))));
-    ASSIGN_OR_RETURN(applied, kube::ReadObject(reclaimed, step.projection));
+  if (const json::Array patch = TakeOverPatch(applied, step.item->protection); !patch.empty()) {
+    ASSIGN_OR_RETURN(const std::string patched,
+                     in_.actor.Send(kube::JsonPatch(step.ref, json::Serialize(patch))));
+    ASSIGN_OR_RETURN(applied, kube::ReadObject(patched, step.projection));
   }
   // An admission webhook could strip the label, and then the mirror would never show the write.
   if (applied.labels.contains(kOwnerUidLabel)) in_.pass.Wrote(*step.mirror, applied);

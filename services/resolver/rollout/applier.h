@@ -7,7 +7,7 @@
 #include "libs/common/controller/pass.h"
 #include "services/resolver/rollout/actor.h"
 #include "services/resolver/rollout/content.h"
-#include "services/resolver/rollout/installed.h"
+#include "services/resolver/rollout/mirror_pool.h"
 #include "services/resolver/rollout/probes.h"
 #include "services/resolver/rollout/progress.h"
 
@@ -20,7 +20,7 @@ class Applier {
   struct Inputs {
     controller::Pass& pass;
     Actor& actor;
-    InstalledObjects& installed;
+    MirrorPool& installed;
     const Claimant& claimant;
     const Probes& probes;
     Content& content;

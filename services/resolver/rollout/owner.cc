@@ -31,6 +31,11 @@ Account Account::Of(const TextMap& revision_annotations) {
           std::string(Lookup(revision_annotations, kAccountNameAnnotation))};
 }
 
+json::Object Account::AnnotationPatch() const {
+  if (name.empty()) return {{kAccountNameAnnotation, nullptr}, {kAccountNamespaceAnnotation, nullptr}};
+  return {{kAccountNameAnnotation, name}, {kAccountNamespaceAnnotation, ns}};
+}
+
 std::string Account::User() const {
   return name.empty() ? "" : fmt::format("system:serviceaccount:{}:{}", ns, name);
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "libs/common/json/json.h"
 #include "libs/common/kube/object.h"
 
 namespace chandler::rollout {
@@ -29,6 +30,9 @@ struct Account {
   std::string name;  // Empty if it is not confined.
 
   static Account Of(const TextMap& revision_annotations);
+
+  // For the annotations of a merge patch, where null removes one.
+  json::Object AnnotationPatch() const;
 
   // The name to impersonate, or "".
   std::string User() const;

@@ -99,13 +99,14 @@ class OwnerTurn {
     RETURN_IF_ERROR(Report(revision, progress));
     if (revision.succeeded() && memory.content) memory.content->Shed();
     if (now_ < DeadlineOf(revision)) WakeAt(DeadlineOf(revision));
-    // Secrets outside the system namespace are not mirrored, so a blocked revision is retried too.
-    const bool retry = progress.state == Progress::kRetrying || progress.state == Progress::kBlocked;
-    return retry ? absl::UnavailableError(progress.message) : absl::OkStatus();
+    return progress.state == Progress::kRetrying ? absl::UnavailableError(progress.message)
+                                                 : absl::OkStatus();
   }
 
   Progress Apply(const Revision& revision, RevisionMemory& memory) {
-    if (!IsCurrent(memory.content) || memory.content->phases.size() != revision.phases().size()) {
+    const std::map<kube::Ref, std::string> secret_uids = MirroredSecretUids(revision);
+    if (!memory.content || memory.content->secret_uids != secret_uids ||
+        memory.content->phases.size() != revision.phases().size()) {
       if (const absl::Status loaded = Load(revision, memory); !loaded.ok())
         return ProgressOfLoadError(loaded);
     }
@@ -131,11 +132,15 @@ class OwnerTurn {
     return progress;
   }
 
-  bool IsCurrent(const std::optional<Content>& content) const {
-    return content && std::ranges::all_of(content->secret_uids, [&](const auto& entry) {
-             const kube::ObjectPtr secret = c_.mirrors.secrets.Find(entry.first.name, entry.first.ns);
-             return secret && secret->uid == entry.second;
-           });
+  std::map<kube::Ref, std::string> MirroredSecretUids(const Revision& revision) const {
+    std::map<kube::Ref, std::string> uids;
+    for (const kube::Ref& ref : SecretsReferencedBy(revision.phases(), c_.mirrors.system_namespace)) {
+      kube::ObjectPtr secret = c_.mirrors.secrets.Find(ref.name, ref.ns);
+      const bool is_packed = revision.object.annotations.contains(kInventoryAnnotation);
+      if (!secret && !is_packed) secret = c_.user_secrets.Of({ref.gvk, ref.ns}).Find(ref.name, ref.ns);
+      if (secret) uids.emplace(ref, secret->uid);
+    }
+    return uids;
   }
 
   // Fills remembered content in place, since the applier may be pointing into it.

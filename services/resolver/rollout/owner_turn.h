@@ -8,7 +8,7 @@
 #include "libs/common/controller/controller.h"
 #include "libs/common/controller/events.h"
 #include "services/resolver/rollout/content.h"
-#include "services/resolver/rollout/installed.h"
+#include "services/resolver/rollout/mirror_pool.h"
 #include "services/resolver/rollout/mirrors.h"
 
 namespace chandler::rollout {
@@ -23,7 +23,8 @@ using OwnerMemory = std::map<std::string, RevisionMemory>;  // By the revision's
 
 struct TurnContext {
   Mirrors& mirrors;
-  InstalledObjects& installed;
+  MirrorPool& installed;     // Of objects that carry an owner's uid.
+  MirrorPool& user_secrets;  // Of the namespaces in which users keep the content of their own revisions.
   controller::Events& events;
   controller::Pass& pass;
   OwnerMemory& memory;

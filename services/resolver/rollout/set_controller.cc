@@ -20,13 +20,25 @@ SetController::SetController(Mirrors& mirrors, kube::Client& client, controller:
           [this] {
             for (const kube::ObjectPtr& set : mirrors_.sets.All()) controller_.Enqueue(SetOwnerKey(*set));
           }),
+      user_secrets_(
+          mirrors.watcher,
+          [this](const mirror::Delta& delta) {
+            const std::string quoted = Quote(delta.Latest().name);
+            for (const kube::ObjectPtr& set : mirrors_.sets.All()) {
+              if (set->fields.find(quoted) != std::string::npos) controller_.Enqueue(SetOwnerKey(*set));
+            }
+          },
+          [] {}),
       controller_({.name = "cluster-object-set", .workers = kSetWorkers, .leader = &leader}, client,
                   std::bind_front(&SetController::Reconcile, this)) {
   controller_.Watch(mirrors.sets, controller::ByIndex(SetOwnerKey));
   controller_.Watch(mirrors.secrets, controller::ByIndex(LabelledOwnerKey));
 }
 
-SetController::~SetController() { installed_.Silence(); }
+SetController::~SetController() {
+  installed_.Silence();
+  user_secrets_.Silence();
+}
 
 absl::StatusOr<controller::Outcome> SetController::Reconcile(const std::string& owner_key,
                                                              controller::Pass& pass) {
@@ -38,7 +50,7 @@ absl::StatusOr<controller::Outcome> SetController::Reconcile(const std::string& 
   std::vector<Revision> revisions = ToRevisions(mirrors_.sets.Indexed(owner_key));
   if (revisions.empty()) return controller::Outcome::Done();
   absl::StatusOr<controller::Outcome> outcome =
-      TakeOwnerTurn({mirrors_, installed_, events_, pass, memory}, std::move(revisions));
+      TakeOwnerTurn({mirrors_, installed_, user_secrets_, events_, pass, memory}, std::move(revisions));
   const absl::MutexLock lock(&mutex_);
   memories_.emplace(owner_key, std::move(memory));
   return outcome;

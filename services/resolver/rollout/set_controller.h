@@ -5,7 +5,7 @@
 
 #include "libs/common/controller/controller.h"
 #include "libs/common/controller/events.h"
-#include "services/resolver/rollout/installed.h"
+#include "services/resolver/rollout/mirror_pool.h"
 #include "services/resolver/rollout/mirrors.h"
 #include "services/resolver/rollout/owner_turn.h"
 
@@ -27,7 +27,8 @@ class SetController {
 
   Mirrors& mirrors_;
   controller::Events& events_;
-  InstalledObjects installed_;
+  MirrorPool installed_;
+  MirrorPool user_secrets_;
   absl::Mutex mutex_;
   StringMap<OwnerMemory> memories_ ABSL_GUARDED_BY(mutex_);  // A worker takes its key's out for the turn.
   controller::Controller controller_;

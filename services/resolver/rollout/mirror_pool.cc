@@ -1,0 +1,21 @@
+#include "services/resolver/rollout/mirror_pool.h"
+
+namespace chandler::rollout {
+
+const mirror::Mirror& MirrorPool::Of(const kube::Query& query, const kube::Projection& projection) {
+  const absl::MutexLock lock(&mutex_);
+  const auto [entry, is_new] = mirrors_.try_emplace({query, projection}, watcher_, query, projection);
+  if (is_new && !silent_) {
+    subscriptions_.push_back(entry->second.OnChange(on_change_));
+    subscriptions_.push_back(entry->second.OnState(on_state_));
+  }
+  return entry->second;
+}
+
+void MirrorPool::Silence() {
+  const absl::MutexLock lock(&mutex_);
+  silent_ = true;
+  subscriptions_.clear();
+}
+
+}  // namespace chandler::rollout

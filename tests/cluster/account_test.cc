@@ -1,0 +1,78 @@
+#include "tests/cluster/extension_fixture.h"
+
+namespace chandler::test {
+namespace {
+
+class AccountTest : public ExtensionTest {
+ protected:
+  static constexpr std::string_view kConfined = "{serviceAccount: {name: installer}}";
+
+  absl::Status CreateAccount() const {
+    return Apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: installer, namespace: " + name +
+                 "}}");
+  }
+
+  kube::Ref Grant() const {
+    return {{"rbac.authorization.k8s.io", "v1", "ClusterRoleBinding"}, "", name + "-installer"};
+  }
+
+  absl::Status GrantEverything() const {
+    return Apply(fmt::format(
+        R"({{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {{name: {}}},
+        roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}},
+        subjects: [{{kind: ServiceAccount, name: installer, namespace: {}}}]}})",
+        Grant().name, name));
+  }
+};
+
+TEST_F(AccountTest, NothingIsAppliedUntilTheAccountExistsAndHasEveryRight) {
+  Serve({Sample("1.0.0")});
+  ASSERT_TRUE(AwaitCondition(Request("{}", kConfined), "Progressing", "True Retrying",
+                             R"(service account "installer" not found in namespace )" + Quote(name)));
+  ASSERT_OK(CreateAccount());
+  ASSERT_TRUE(AwaitCondition(Extension(), "Progressing", "True Retrying", "lacks rights"));
+  const std::string message = ConditionOf(GetObject(Extension()), "Progressing");
+  for (const std::string& right :
+       {"configmaps " + Quote(name) + " in namespace " + name + ": create, delete, get, patch",
+        "deployments.apps " + Quote(name),
+        "customresourcedefinitions.apiextensions.k8s.io " + Quote(Crd().name),
+        "widgets." + name + ".example.com: get, list, watch", std::string("clear spec.serviceAccount")}) {
+    EXPECT_THAT(message, testing::HasSubstr(right));
+  }
+  EXPECT_THAT(OwnedObjects(name), testing::IsEmpty());
+  ASSERT_OK(GrantEverything());
+  EXPECT_TRUE(AwaitInstalled(Extension(), "1.0.0"));
+}
+
+TEST_F(AccountTest, RepairAndUninstallStayConfinedUntilTheFieldIsCleared) {
+  ASSERT_OK(CreateAccount());
+  ASSERT_OK(GrantEverything());
+  ASSERT_TRUE(Install({Sample("1.0.0")}, kConfined));
+  const auto revoke = [&] {
+    EXPECT_OK(DeleteObject(Grant()));
+    kube::Call probe = kube::Get(Deployment());
+    probe.impersonate = "system:serviceaccount:" + name + ":installer";
+    return Eventually(
+        [&] { return testing::AssertionResult(absl::IsPermissionDenied(Admin().Send(probe).status())); });
+  };
+  ASSERT_TRUE(revoke());
+  ASSERT_OK(DeleteObject(ConfigMap()));
+  ASSERT_TRUE(AwaitCondition(Extension(), "Progressing", "True Retrying", name + ":installer\" cannot"));
+  EXPECT_EQ(UidOf(ConfigMap()), "absent");
+
+  ASSERT_TRUE(AwaitInstalled(Request(), "1.0.0"));
+  EXPECT_NE(UidOf(ConfigMap()), "absent");
+  EXPECT_EQ(UidOf(Set(2)), "absent") << "a change of account needs no new revision";
+
+  ASSERT_TRUE(AwaitInstalled(Request("{}", kConfined), "1.0.0"));
+  ASSERT_OK(DeleteObject(Extension()));
+  ASSERT_TRUE(AwaitCondition(Extension(), "Progressing", "True Retrying: uninstalling",
+                             name + ":installer\" cannot"));
+  EXPECT_NE(UidOf(Deployment()), "absent");
+  Request();
+  ASSERT_TRUE(AwaitGone(Extension()));
+  EXPECT_EQ(UidOf(Deployment()), "absent");
+}
+
+}  // namespace
+}  // namespace chandler::test

@@ -1,0 +1,1 @@
+chandler_test(unit_rollout PRIVATE chandler_rollout)
