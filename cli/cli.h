@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <iosfwd>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace chandler::catalog {
+class Snapshot;
+}  // namespace chandler::catalog
+
+// The `chandler` command.
+namespace chandler::cli {
+
+struct Stream {
+  std::ostream& text;
+  bool terminal = false;
+  bool colour = false;
+};
+
+// What commands share with the process that runs them. For one thread.
+struct Session {
+  Stream out;
+  Stream err;
+  std::map<std::filesystem::path, std::shared_ptr<const catalog::Snapshot>> catalogs;  // Each is read once.
+};
+
+// Runs a command line, given without the program's name, and returns the exit code: 0 for an answer, 1 if the
+// answer is no, and 2 for bad usage or unreadable input.
+int Run(std::span<const std::string> arguments, Session& session);
+
+}  // namespace chandler::cli

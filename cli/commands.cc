@@ -1,0 +1,19 @@
+#include "cli/command.h"
+
+namespace chandler::cli {
+
+Command ResolveCommand();
+Command VersionsCommand();
+Command SearchCommand();
+Command GraphCommand();
+Command ValidateCommand();
+Command RenderCommand();
+Command CheckCrdCommand();
+Command CompletionCommand();
+
+std::vector<Command> Commands() {
+  return {ResolveCommand(),  VersionsCommand(), SearchCommand(),   GraphCommand(),
+          ValidateCommand(), RenderCommand(),   CheckCrdCommand(), CompletionCommand()};
+}
+
+}  // namespace chandler::cli

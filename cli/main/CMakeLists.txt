@@ -1,0 +1,1 @@
+chandler_program(chandler PRIVATE chandler_cli)

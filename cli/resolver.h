@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/remote.h"
+#include "cli/sources.h"
+#include "services/resolver/api/answers.h"
+
+namespace chandler::cli {
+
+namespace v1 = resolver::v1;
+
+inline const Option kSelector = {.name = "--selector",
+                                 .value = "LABELS",
+                                 .help = "Use only the catalogs with these labels",
+                                 .letter = 'l'};
+
+// A command's own options, and then those that say where the answers come from.
+std::vector<Option> WithResolverOptions(std::vector<Option> options);
+
+// Answers ResolverService's calls: through --server, or from --catalog by the functions that the server runs.
+class Resolver {
+ public:
+  enum class Catalogs { kRequired, kUnused };
+
+  // Fails unless the options name exactly one place for the catalogs, if they are required.
+  static absl::Status CheckOptions(const Invocation& invocation, Catalogs catalogs = Catalogs::kRequired);
+  static absl::StatusOr<Resolver> Open(const Invocation& invocation, Catalogs catalogs = Catalogs::kRequired);
+
+  // `answer` is the function behind the RPC of that name, as in services/resolver/api/answers.h.
+  template <typename Response, typename Request, typename Answer>
+  absl::StatusOr<Response> Ask(std::string_view rpc, Answer answer, const Request& request) const {
+    Response response;
+    RETURN_IF_ERROR(remote_ ? remote_->Call(fmt::format("/chandler.resolver.v1.ResolverService/{}", rpc),
+                                            request, response)
+                            : answer(*catalogs_, request, response));
+    return response;
+  }
+
+  // The same for a list, with all its pages joined.
+  template <typename Response, typename Request, typename Answer>
+  absl::StatusOr<Response> AskAll(std::string_view rpc, Answer answer, Request request) const {
+    constexpr int kLargestPage = 1000;
+    request.set_page_size(kLargestPage);
+    Response all;
+    do {
+      ASSIGN_OR_RETURN(const Response page, Ask<Response>(rpc, answer, request));
+      if constexpr (requires { all.unreachable(); }) all.clear_unreachable();  // Every page repeats them.
+      all.MergeFrom(page);
+      request.set_page_token(page.next_page_token());
+    } while (!request.page_token().empty());
+    return all;
+  }
+
+ private:
+  std::optional<Remote> remote_;  // Exactly one of these is set.
+  std::optional<select::CatalogList> catalogs_;
+};
+
+// Says which catalogs a list lacks.
+void WarnOfUnreachable(const google::protobuf::RepeatedPtrField<std::string>& catalogs, const Stream& stream);
+
+}  // namespace chandler::cli
