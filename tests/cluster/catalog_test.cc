@@ -6,6 +6,8 @@
 #include "libs/common/base/clock.h"
 #include "libs/common/base/gzip.h"
 #include "tests/cluster/catalog_fixture.h"
+#include "tests/support/base/paths.h"
+#include "tests/support/base/process.h"
 #include "tests/support/registry/registry.h"
 
 namespace chandler::test {
@@ -229,6 +231,29 @@ TEST_F(ClusterCatalogTest, AnswersAreTheSameWithoutTheDiskCacheAndAfterARestart)
   const http::Response after = AskCatalog(name, kAllBlobs);
   EXPECT_EQ(after.body, blob);
   EXPECT_EQ(after.headers, before);
+}
+
+TEST_F(ClusterCatalogTest, AReplicaThatDoesNotLeadGivesTheSameAnswer) {
+  const std::string blob = NoteBlob("p", "a");
+  ASSERT_TRUE(ServeBlobs(blob));
+  const auto free_address = [] { return fmt::format("127.0.0.1:{}", FreeLoopbackPort()); };
+  const std::string address = free_address();
+  constexpr char kAskReplica[] = R"sh(
+    "$@" >&2 &
+    curl --silent --include --noproxy '*' --retry 30 --retry-delay 1 --retry-connrefused "$0"
+    kill $!
+    wait)sh";
+  const Finished asked =
+      test::Run({"bash", "-c", kAskReplica, "http://" + address + "/catalogs/" + name + kAllBlobs,
+                 BuildDir() / "bin/chandler-resolver", "--insecure", "--catalog-listen=" + address,
+                 "--listen=" + free_address(), "--http-listen=" + free_address(),
+                 "--kubeconfig=" + ClusterEnv("KUBECONFIG"), "--watcher=" + ClusterEnv("CHANDLER_WATCHER"),
+                 "--status=" + ClusterEnv("CHANDLER_STATUS"), "--pull-cas-dir", ClusterDir() / "state/ca"});
+  TextMap leaders = AskCatalog(name, kAllBlobs).headers;
+  EXPECT_THAT(asked.out, testing::AllOf(testing::HasSubstr("ETag: " + leaders["etag"]),
+                                        testing::HasSubstr("Last-Modified: " + leaders["last-modified"]),
+                                        testing::EndsWith(blob)))
+      << asked.err;
 }
 
 TEST_F(ClusterCatalogTest, ClientsThatStopReadingDelayNobodyElse) {

@@ -112,7 +112,9 @@ std::string Builder::ReadBundle(const Blob& blob, Draft& draft) {
   });
   if (!bundle.version && bundle.version_error.empty())
     bundle.version_error = "it has no olm.package property";
-  bundle.provides = Copy(provides_);
+  // Most releases provide what the one before did.
+  const auto before = draft.bundles.size() > 1 ? draft.bundles.rbegin()[1].provides : bundle.provides;
+  bundle.provides = std::ranges::equal(provides_, before) ? before : Copy(provides_);
   bundle.properties = Copy(properties_);
   shape.ForEach(related_images, "a related image", [&](const Field& related) {
     for (const Field& field : shape.Fields(related, {"name", "image"})) shape.Text(field);

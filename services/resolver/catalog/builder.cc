@@ -127,6 +127,7 @@ void Builder::Finish() {
     FinishPackage(next->second);
     snapshot_.by_name_[next->first] = &snapshot_.packages_.emplace_back(std::move(next->second.package));
   }
+  for (auto& [gvk, api] : snapshot_.apis_) api.providers.shrink_to_fit();
 }
 
 }  // namespace chandler::catalog

@@ -112,14 +112,13 @@ void CatalogPublisher::Anticipate(const kube::Object& object, const json::Value&
 void CatalogPublisher::PublishEditions(const std::vector<kube::ObjectPtr>& objects,
                                        const select::CatalogList& list) {
   StringMap<catalog::Edition> editions;
-  StringMap<Anticipated> anticipated;
   const absl::MutexLock lock(&mutex_);
   if (!editions_) editions_.emplace();
   for (const kube::ObjectPtr& object : objects) {
     if (const auto ahead = anticipated_.find(object->name);
         ahead != anticipated_.end() &&
-        kube::IsAtLeast(ahead->second.replaced_version, object->resource_version)) {
-      anticipated.insert(*ahead);
+        !kube::IsAtLeast(ahead->second.replaced_version, object->resource_version)) {
+      anticipated_.erase(ahead);
     }
     const select::Catalog* listed = FindCatalog(&list, object->name);
     const json::Value fields = controller::FieldsOf(*object);
@@ -129,7 +128,8 @@ void CatalogPublisher::PublishEditions(const std::vector<kube::ObjectPtr>& objec
                                                     : (*editions_)[object->name];
   }
   editions_->swap(editions);
-  anticipated_.swap(anticipated);
+  // The mirror is asked again, since a catalog may be newer than `objects`.
+  absl::erase_if(anticipated_, [&](const auto& entry) { return catalogs_.Find(entry.first) == nullptr; });
 }
 
 select::Catalog CatalogPublisher::Load(const kube::Object& object, const json::Value& fields,
