@@ -6,6 +6,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <absl/strings/str_replace.h>
 #include <fmt/ranges.h>
 
 #include "cli/help.h"
@@ -50,7 +51,8 @@ absl::StatusOr<std::optional<Invocation>> ParseLine(const Command& command,
   } catch (const CLI::CallForHelp&) {
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    return absl::InvalidArgumentError(error.what());
+    return absl::InvalidArgumentError(
+        absl::StrReplaceAll(error.what(), {{": 1 required  missing", " needs a value"}}));
   }
   for (const std::string& extra : parser.remaining()) {
     if (extra == "--") continue;

@@ -21,7 +21,7 @@ void PrintExample(const Command& command, const Example& example, const Stream& 
 
 std::string FormOf(const Option& option) {
   return fmt::format("{}{}{}{}", option.name, option.value.empty() ? "" : " ", option.value,
-                     option.repeats ? "..." : "");
+                     option.repeats && option.positional() ? "..." : "");
 }
 
 Row HelpRow(const Option& option) {
@@ -30,7 +30,9 @@ Row HelpRow(const Option& option) {
     help += fmt::format(": {}{}, {}", option.choices.front(), option.required ? "" : " (default)",
                         fmt::join(std::span(option.choices).subspan(1), ", "));
   }
-  const std::string letter = option.letter == 0 ? "" : fmt::format("-{}, ", option.letter);
+  if (option.repeats && !option.positional()) help += " (repeats)";
+  const std::string indent = option.positional() ? "" : "    ";
+  const std::string letter = option.letter == 0 ? indent : fmt::format("-{}, ", option.letter);
   return {{letter + FormOf(option), Ink::kCyan}, {help}};
 }
 

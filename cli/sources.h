@@ -15,7 +15,7 @@ inline constexpr std::string_view kImageScheme = "oci://";
 
 inline const Option kCatalog = {.name = "--catalog",
                                 .value = "SOURCE",
-                                .help = "A folder, a file or oci://REF, after NAME[:PRIORITY]= if you like",
+                                .help = "[NAME[:PRIORITY]=] and a folder, a file or oci://REF",
                                 .letter = 'c',
                                 .repeats = true,
                                 .takes_path = true};

@@ -40,7 +40,7 @@ void Remark(const Stream& stream, Ink ink, std::string_view label, std::string_v
   std::string lead = Paint(stream, ink, fmt::format("{}:", label)) + " ";
   for (const std::string_view line : Split(Trim(text), '\n')) {
     stream.text << lead + Printable(line) + '\n';
-    lead = "  ";
+    lead = stream.terminal ? "  " : "";
   }
 }
 

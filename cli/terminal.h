@@ -19,7 +19,7 @@ std::string Printable(std::string_view text);
 // Printable, and in colour if the stream takes it.
 std::string Paint(const Stream& stream, Ink ink, std::string_view text);
 
-// Prints "LABEL: text". Further lines of `text` are indented, so they cannot pass for messages of their own.
+// Prints "LABEL: text". Further lines are indented on a terminal; scripts get them as they are.
 void Remark(const Stream& stream, Ink ink, std::string_view label, std::string_view text);
 inline void Complain(const Stream& stream, std::string_view text) {
   Remark(stream, Ink::kRed, "error", text);

@@ -38,7 +38,7 @@ absl::StatusOr<v1::ListFaultsResponse> FaultsOfServer(const Invocation& invocati
 // As compilers do, so that editors can jump to it.
 void PrintFault(const v1::Fault& fault, const Places& places, const Stream& out) {
   std::string place = fault.catalog() + (fault.file().empty() ? "" : ": ");
-  if (places.contains(fault.catalog())) place = Lookup(places, fault.catalog());
+  if (places.contains(fault.catalog()) && !fault.file().empty()) place = Lookup(places, fault.catalog());
   place += fault.line() == 0 ? fault.file() : fmt::format("{}:{}", fault.file(), fault.line());
   const bool serves = fault.effect() == v1::FAULT_EFFECT_BREAKS_RULE;
   std::string label = serves ? "rule" : "catalog broken";

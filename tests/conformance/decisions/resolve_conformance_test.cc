@@ -1,7 +1,7 @@
 #include "services/resolver/select/deprecation.h"
 #include "services/resolver/select/resolve.h"
+#include "tests/conformance/decisions/comparison.h"
 #include "tests/support/base/matchers.h"
-#include "tests/support/base/paths.h"
 
 namespace chandler::select {
 namespace {
@@ -9,21 +9,6 @@ namespace {
 std::optional<std::string> OptionalText(const json::Value& root, std::string_view path) {
   if (json::At(root, path).is_null()) return std::nullopt;
   return std::string(json::Text(root, path));
-}
-
-CatalogList CatalogsOf(const json::Value& input) {
-  static StringMap<std::shared_ptr<const catalog::Snapshot>> loaded;
-  std::vector<Catalog> catalogs;
-  for (const json::Value& one : json::Items(input, "catalogs")) {
-    const std::string_view path = json::Text(one, "path");
-    if (!loaded.contains(path)) {
-      loaded[path] = catalog::Snapshot::Load(test::SharedPath(path), {.digests = false}).value();
-    }
-    catalogs.push_back({.name = std::string(json::Text(one, "name")),
-                        .priority = static_cast<int32_t>(json::Integer(one, "priority")),
-                        .snapshot = loaded[path]});
-  }
-  return CatalogList(std::move(catalogs));
 }
 
 Request RequestOf(const json::Value& input) {
@@ -38,17 +23,8 @@ Request RequestOf(const json::Value& input) {
   return request;
 }
 
-// What follows these phrases is a Go library's wording.
-std::string_view FixedPart(std::string_view error) {
-  for (const std::string_view phrase : {"is invalid:", "error finding upgrade edges:"}) {
-    if (const size_t at = error.find(phrase); at != std::string_view::npos)
-      return error.substr(0, at + phrase.size());
-  }
-  return error;
-}
-
 void CheckDecision(const json::Value& input, const json::Value& want) {
-  const CatalogList catalogs = CatalogsOf(input);
+  const CatalogList catalogs(CatalogsOf(input));
   const Request request = RequestOf(input);
   const Decision decision = Resolve(request, catalogs);
   const std::string error = decision.failure ? Explain(request, *decision.failure) : "";

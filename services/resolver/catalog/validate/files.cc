@@ -156,6 +156,8 @@ std::vector<Finding> CheckFiles(const std::filesystem::path& root) {
   }
   if (any_broken) AddFaultsOfBrokenPackages(root, snapshot, findings);
   for (catalog::Fault& fault : undecoded) findings.push_back({Effect::kBreaksCatalog, "", std::move(fault)});
+  if (findings.empty() && snapshot.packages().empty())
+    findings.push_back({.fault = {.message = "the catalog holds no package"}});
   SortByPlace(findings);
   return findings;
 }

@@ -1,0 +1,2 @@
+chandler_test(cli_tests PRIVATE chandler_cli chandler_resolver_api chandler_test_registry)
+add_dependencies(cli_tests chandler)
