@@ -31,6 +31,12 @@ class Client {
 
   absl::StatusOr<Resource> Discover(const Gvk& gvk) { return discovery_.Find(gvk); }
 
+  // Asks again, for a kind that may have gone since it was last used.
+  absl::StatusOr<Resource> DiscoverAfresh(const Gvk& gvk) {
+    discovery_.Forget(gvk);
+    return discovery_.Find(gvk);
+  }
+
   // The server's gitVersion, such as "v1.34.3".
   absl::StatusOr<std::string> ServerVersion();
 

@@ -50,7 +50,7 @@ class Lifetime : public testing::Environment {
 Lifetime* const lifetime = static_cast<Lifetime*>(testing::AddGlobalTestEnvironment(new Lifetime));
 
 std::string VariableOf(std::string_view service, std::string_view suffix = "") {
-  return absl::AsciiStrToUpper(fmt::format("CHANDLER_{}{}", service, suffix));
+  return absl::AsciiStrToUpper(fmt::format("CHANDLER_{}{}", fmt::join(Split(service, '-'), "_"), suffix));
 }
 
 std::filesystem::path LogOf(std::string_view name) { return ClusterDir() / fmt::format("{}.log", name); }
