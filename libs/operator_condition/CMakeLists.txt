@@ -1,0 +1,1 @@
+chandler_library(chandler_operator_condition PUBLIC chandler_conditions chandler_json chandler_kube)
