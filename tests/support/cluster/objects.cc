@@ -78,7 +78,11 @@ json::Value GetObject(const kube::Ref& ref) { return TryGet(ref).value(); }
 json::Array ListObjects(const kube::Query& query) {
   kube::Call call = kube::List(query, false);
   call.query.erase("limit");
-  return json::Items(json::Parse(Admin().Send(std::move(call)).value()).value(), "items");
+  json::Array items = json::Items(json::Parse(Admin().Send(std::move(call)).value()).value(), "items");
+  // The items of a built-in kind do not say what they are.
+  for (json::Value& item : items)
+    json::Edit(item).insert({{"apiVersion", query.gvk.ApiVersion()}, {"kind", query.gvk.kind}});
+  return items;
 }
 
 std::string ConditionOf(const json::Value& object, std::string_view type) {
