@@ -109,7 +109,7 @@ absl::StatusOr<Deployer::Result> Deployer::Deploy(Extension& extension,
     RETURN_IF_ERROR(Write(extension, deployment, spec_template, pass));
   }
   if (!result.obstacle) pulls_.Forget(extension.object.name);
-  RETURN_IF_ERROR(DeleteUnusedSecrets(extension, spec_template, pass.client()));
+
   return result;
 }
 
@@ -194,7 +194,7 @@ absl::Status Deployer::StoreSecrets(const Extension& extension, std::vector<json
   return absl::OkStatus();
 }
 
-absl::Status Deployer::DeleteUnusedSecrets(const Extension& extension, const json::Value& spec_template,
+absl::Status Deployer::DeleteUnusedSecrets(const Extension& extension, const kube::Object& deployment,
                                            kube::Client& client) const {
   std::vector<kube::ObjectPtr> unadopted = mirrors_.secrets.Indexed(extension.owner().Key());
   std::erase_if(unadopted,
@@ -205,8 +205,8 @@ absl::Status Deployer::DeleteUnusedSecrets(const Extension& extension, const jso
       std::erase_if(unadopted, [&](const kube::ObjectPtr& secret) { return secret->name == used.name; });
     }
   };
-  keep_those_of(spec_template);
   if (unadopted.empty()) return absl::OkStatus();
+  keep_those_of(json::At(controller::FieldsOf(deployment), "spec.template"));
   for (const kube::ObjectPtr& set : mirrors_.sets.Indexed(extension.owner().Key()))
     keep_those_of(controller::FieldsOf(*set));
   for (const kube::ObjectPtr& secret : unadopted) {

@@ -35,6 +35,11 @@ class Deployer {
   absl::StatusOr<Result> Deploy(Extension& extension, std::optional<kube::Object>& deployment,
                                 const BundleIdentity& target, controller::Pass& pass);
 
+  // For when the deployment holds what the extension wants: removes Secrets that were packed for a
+  // template that was never written.
+  absl::Status DeleteUnusedSecrets(const Extension& extension, const kube::Object& deployment,
+                                   kube::Client& client) const;
+
   void Forget(const std::string& extension_name) { pulls_.Forget(extension_name); }
   void Stop() { pulls_.Stop(); }
 
@@ -49,8 +54,7 @@ class Deployer {
                                   const json::Value& stored_template);
   absl::Status StoreSecrets(const Extension& extension, std::vector<json::Value> secrets,
                             controller::Pass& pass) const;
-  absl::Status DeleteUnusedSecrets(const Extension& extension, const json::Value& spec_template,
-                                   kube::Client& client) const;
+
   absl::Status Write(const Extension& extension, std::optional<kube::Object>& deployment,
                      json::Value spec_template, controller::Pass& pass) const;
 

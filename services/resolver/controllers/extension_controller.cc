@@ -126,9 +126,13 @@ absl::StatusOr<controller::Outcome> ExtensionController::Converge(Extension& ext
 
   const select::Request request = extension.Request(facts.installed);
   const select::Decision decision = select::Resolve(request, catalogs);
-  // After a restart, what the status says of this spec stands until the catalogs have loaded.
-  if (WaitsForLoadingCatalog(decision, catalogs) && extension.IsObserved())
-    return controller::Outcome::Done();
+  const absl::Time now = absl::Now();
+  if (WaitsForLoadingCatalog(decision, catalogs)) {
+    // After a restart, what the status says of this spec stands until the catalogs have loaded.
+    if (extension.IsObserved()) return controller::Outcome::Done();
+    const absl::Time quiet_until = std::max(started_, extension.object.created) + kQuietPull;
+    if (now < quiet_until) return controller::Outcome::At(quiet_until);
+  }
   facts.deprecations = select::DeprecationConditions(decision.package, request.channels,
                                                      facts.installed ? facts.installed->name : "");
 
@@ -152,13 +156,13 @@ absl::StatusOr<controller::Outcome> ExtensionController::Converge(Extension& ext
     if (!facts.obstacle) facts.obstacle = deployed.obstacle;
     if (deployment) facts.deployment = &*deployment;
   }
-  const absl::Time now = absl::Now();
   if (facts.obstacle && facts.obstacle->kind == Obstacle::kPulling &&
       now < deployed.pulling_since + kQuietPull) {
     return controller::Outcome::At(deployed.pulling_since + kQuietPull);
   }
   RETURN_IF_ERROR(Report(extension, ExtensionStatus(extension, facts, now), pass));
   RETURN_IF_ERROR(failure);
+  if (!facts.obstacle) RETURN_IF_ERROR(deployer_.DeleteUnusedSecrets(extension, *deployment, pass.client()));
   if (deployed.needs_retry) return absl::UnavailableError(deployed.obstacle->message);
   return controller::Outcome::Done();
 }

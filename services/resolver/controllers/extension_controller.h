@@ -25,6 +25,7 @@ class ExtensionController {
   absl::Status Uninstall(Extension& extension, controller::Pass& pass);
   absl::Status Report(Extension& extension, const json::Value& status, controller::Pass& pass);
 
+  const absl::Time started_ = absl::Now();
   mirror::Mirror extensions_;  // Indexed by package.
   rollout::Mirrors& mirrors_;
   const select::CatalogHolder& catalogs_;

@@ -25,7 +25,8 @@ absl::Status CheckApis(kube::Client& client, const bundle::Bundle& content,
   std::vector<std::string> missing;
   std::string_view hint;
   for (const kube::Gvk& gvk : needed) {
-    const absl::Status served = client.Discover(gvk).status();
+    const bool is_built_in = gvk.group.find('.') == std::string::npos || gvk.group.ends_with(".k8s.io");
+    const absl::Status served = (is_built_in ? client.Discover(gvk) : client.DiscoverAfresh(gvk)).status();
     if (!absl::IsUnimplemented(served)) {
       RETURN_IF_ERROR(served);
       continue;
