@@ -1,0 +1,1 @@
+chandler_library(chandler_adoption PUBLIC chandler_controller)
