@@ -5,7 +5,7 @@ build_packages=(
   ca-certificates ccache clang-19 cmake curl mold ninja-build pkgconf
   libabsl-dev libarchive-dev libboost-json1.81-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev
   libgrpc++-dev libprotobuf-dev libre2-dev libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev libyaml-dev
-  prometheus-cpp-dev protobuf-compiler protobuf-compiler-grpc zlib1g-dev
+  libcadical-dev prometheus-cpp-dev protobuf-compiler protobuf-compiler-grpc zlib1g-dev
   libbenchmark-dev libclang-rt-19-dev libgmock-dev libgtest-dev librapidcheck-dev
 )
 
