@@ -77,8 +77,11 @@ Controller::Controller(Options options, kube::Client& client, Reconciler reconci
     subscriptions_.push_back(options_.leader->Subscribe([this] { UpdatePause(); }));
 }
 
-Controller::~Controller() {
+Controller::~Controller() { Stop(); }
+
+void Controller::Stop() {
   for (std::jthread& worker : workers_) worker.request_stop();
+  workers_.clear();
 }
 
 void Controller::Watch(mirror::Mirror& mirror, KeyMapper mapper) {

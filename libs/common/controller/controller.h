@@ -48,6 +48,8 @@ class Controller {
   // Call before Start. The mirror must outlive the controller.
   void Watch(mirror::Mirror& mirror, KeyMapper mapper);
   void Start();
+  // Returns when no turn is in progress. The destructor does the same.
+  void Stop();
 
   // Thread-safe, and never blocks.
   void Enqueue(const std::string& key);
