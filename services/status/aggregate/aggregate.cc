@@ -136,20 +136,26 @@ struct Timers {
   }
 };
 
+const Condition* Unretired(const Condition* condition, const Settings& settings) {
+  return condition != nullptr && std::ranges::count(settings.retired_conditions, condition->type) == 0
+             ? condition
+             : nullptr;
+}
+
 const Hearing::Contact* LastContact(const Hearing& hearing, std::string_view reporter) {
   const auto found = hearing.last.find(reporter);
   return found == hearing.last.end() ? nullptr : &found->second;
 }
 
-void AddTroubles(const ReporterSettings& reporter, const Stored& stored, const Hearing* hearing,
-                 Timers& timers, std::vector<Member>& members) {
+void AddTroubles(const ReporterSettings& reporter, const Settings& settings, const Stored& stored,
+                 const Hearing* hearing, Timers& timers, std::vector<Member>& members) {
   const Patience& patience = reporter.patience;
   const Condition* progressing = stored.Find(reporter.name, kProgressing);
   const bool stuck = progressing != nullptr && progressing->status == Truth::kTrue &&
                      timers.RanOut(progressing->last_transition, patience.progressing);
 
   bool failing = false;
-  if (const Condition* degraded = stored.Find(reporter.name, kDegraded)) {
+  if (const Condition* degraded = Unretired(stored.Find(reporter.name, kDegraded), settings)) {
     Member& member = members.emplace_back(MemberOf(reporter.name, *degraded, Truth::kFalse));
     failing = member.bad;
     member.ripe = failing && (stuck || degraded->reason == NameOf(Reason::kNonRetryableError) ||
@@ -174,7 +180,7 @@ void AddTroubles(const ReporterSettings& reporter, const Stored& stored, const H
 Condition Degraded(const Settings& settings, const Stored& stored, const Hearing* hearing, Timers& timers) {
   std::vector<Member> members;
   for (const ReporterSettings& reporter : settings.reporters) {
-    AddTroubles(reporter, stored, hearing, timers, members);
+    AddTroubles(reporter, settings, stored, hearing, timers, members);
   }
   Condition degraded = Union(kDegraded, Truth::kFalse, std::move(members));
   // The cluster-version operator reads Unknown as degraded, so say so plainly.
@@ -184,12 +190,14 @@ Condition Degraded(const Settings& settings, const Stored& stored, const Hearing
 
 Condition Upgradeable(const Settings& settings, const Stored& stored) {
   std::vector<Member> members;
-  for (const ReporterSettings& reporter : settings.reporters) {
-    if (const Condition* condition = stored.Find(reporter.name, kUpgradeable)) {
-      Member& member = members.emplace_back(MemberOf(reporter.name, *condition, Truth::kTrue));
+  const auto add = [&](std::string_view name) {
+    if (const Condition* condition = Unretired(stored.Find(name, kUpgradeable), settings)) {
+      Member& member = members.emplace_back(MemberOf(name, *condition, Truth::kTrue));
       member.ripe = member.bad;
     }
-  }
+  };
+  for (const ReporterSettings& reporter : settings.reporters) add(reporter.name);
+  if (settings.name == kDefaultClusterOperator) add(kInstalledOperators);
   return Union(kUpgradeable, Truth::kTrue, std::move(members));
 }
 
@@ -220,10 +228,31 @@ std::vector<Version> Versions(const Settings& settings, const Stored& stored, co
   return versions;
 }
 
+std::vector<RelatedObject> RelatedObjects(const Settings& settings, const Stored& stored,
+                                          const Hearing* hearing) {
+  std::set<RelatedObject> reported;
+  bool all_heard = true;
+  for (const ReporterSettings& reporter : settings.reporters) {
+    const Hearing::Contact* contact = hearing != nullptr ? LastContact(*hearing, reporter.name) : nullptr;
+    if (contact != nullptr) reported.insert(contact->related_objects.begin(), contact->related_objects.end());
+    all_heard &= contact != nullptr || reporter.patience.silence == absl::InfiniteDuration();
+  }
+  if (!all_heard) {
+    // Until a new leader has heard everyone, it cannot tell which stored entries are out of date.
+    if (reported.empty() && settings.related_objects.empty()) return stored.related_objects;
+    reported.insert(stored.related_objects.begin(), stored.related_objects.end());
+  }
+  std::vector<RelatedObject> all = settings.related_objects;
+  for (const RelatedObject& configured : all) reported.erase(configured);
+  all.insert(all.end(), reported.begin(), reported.end());
+  return all;
+}
+
 }  // namespace
 
 Verdict Aggregate(const Settings& settings, const Stored& stored, absl::Time now, const Hearing* hearing) {
-  Stored status = {.versions = Versions(settings, stored, hearing)};
+  Stored status = {.versions = Versions(settings, stored, hearing),
+                   .related_objects = RelatedObjects(settings, stored, hearing)};
   Timers timers = {.now = now};
   if (settings.unsupported_platform) {
     status.conditions = {Make(kAvailable, Truth::kTrue, Reason::kAsExpected, settings.unsupported_message),
@@ -236,6 +265,18 @@ Verdict Aggregate(const Settings& settings, const Stored& stored, absl::Time now
   }
   for (Condition& condition : status.conditions) condition = stored.Stamped(std::move(condition), now);
   return {.status = std::move(status), .recheck = timers.next};
+}
+
+std::string StatusChanges(const Stored& before, const Stored& after) {
+  std::vector<std::string> changes;
+  for (const std::string_view type : kTypes) {
+    const Condition* old = before.Find("", type);
+    const Condition* current = after.Find("", type);
+    if (current == nullptr || (old != nullptr && old->status == current->status)) continue;
+    changes.push_back(fmt::format("{} is {} ({}){}", type, ToText(current->status), current->reason,
+                                  current->message.empty() ? "" : " " + Quote(current->message)));
+  }
+  return fmt::to_string(fmt::join(changes, "; "));
 }
 
 }  // namespace chandler::aggregate

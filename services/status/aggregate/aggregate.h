@@ -13,6 +13,7 @@ struct Hearing {
   struct Contact {
     absl::Time time;
     std::string version;  // The release that the reporter runs; empty if it did not say.
+    std::vector<RelatedObject> related_objects;
   };
 
   absl::Time since;         // Silence counts from here at the earliest.
@@ -20,7 +21,7 @@ struct Hearing {
 };
 
 struct Verdict {
-  // Available, Progressing, Degraded and Upgradeable, and the whole list of versions.
+  // Available, Progressing, Degraded and Upgradeable, and the whole lists of versions and related objects.
   Stored status;
   // The first moment at which time alone could change the answer.
   absl::Time recheck = absl::InfiniteFuture();
@@ -29,5 +30,8 @@ struct Verdict {
 // Without `hearing`, as for a file, nobody is silent and every stored condition is taken as current.
 Verdict Aggregate(const Settings& settings, const Stored& stored, absl::Time now,
                   const Hearing* hearing = nullptr);
+
+// How the top-level statuses in `after` differ from those in `before`, for people; empty if they do not.
+std::string StatusChanges(const Stored& before, const Stored& after);
 
 }  // namespace chandler::aggregate

@@ -12,6 +12,9 @@ inline constexpr std::string_view kDegraded = "Degraded";
 inline constexpr std::string_view kUpgradeable = "Upgradeable";
 inline constexpr std::string_view kTypes[] = {kAvailable, kProgressing, kDegraded, kUpgradeable};
 
+// Owns an Upgradeable condition as a reporter does, but is the status service's own check.
+inline constexpr std::string_view kInstalledOperators = "InstalledOLMOperators";
+
 // By rising severity.
 enum class Reason {
   kUnknown,

@@ -7,6 +7,7 @@
 
 #include "libs/common/base/release.h"
 #include "libs/common/json/documents.h"
+#include "services/status/aggregate/reasons.h"
 
 namespace chandler::aggregate {
 namespace {
@@ -63,7 +64,31 @@ absl::StatusOr<ReporterSettings> ReadReporter(const json::Value& entry) {
     RETURN_IF_ERROR(ReadDuration(entry, "silenceLimit", reporter.patience.silence));
   }
   if (!IsCamelCaseWord(reporter.name)) return Expected("name", "one CamelCase word");
+  if (reporter.name == kInstalledOperators) return Expected("name", "one that Chandler does not use itself");
   return reporter;
+}
+
+absl::Status ReadRetiredConditions(const json::Value& entry, Settings& settings) {
+  for (const json::Value& item : json::Items(entry, "retiredConditions")) {
+    const std::string& type = settings.retired_conditions.emplace_back(json::Text(item));
+    if (!RE2::FullMatch(type, ".+(Degraded|Upgradeable)")) {
+      return Expected("retiredConditions", "types such as FooDegraded or FooUpgradeable");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadRelatedObjects(const json::Value& entry, Settings& settings) {
+  for (const json::Value& item : json::Items(entry, "relatedObjects")) {
+    absl::Status valid = CheckFields(item, {{"group", Kind::string},
+                                            {"resource", Kind::string},
+                                            {"namespace", Kind::string},
+                                            {"name", Kind::string}});
+    if (valid.ok() && json::Text(item, "resource").empty()) valid = Expected("resource", "given");
+    RETURN_IF_ERROR(Prefixed(fmt::format("relatedObjects[{}]", settings.related_objects.size()), valid));
+    settings.related_objects.push_back(RelatedObjectFromJson(item));
+  }
+  return absl::OkStatus();
 }
 
 // Reads each item of a list whose items have unique names.
@@ -84,6 +109,8 @@ absl::StatusOr<std::vector<Item>> ReadNamedList(const json::Value& parent, std::
 absl::StatusOr<Settings> ReadClusterOperator(const json::Value& entry) {
   RETURN_IF_ERROR(CheckFields(entry, {{"name", Kind::string},
                                       {"reporters", Kind::array},
+                                      {"retiredConditions", Kind::array},
+                                      {"relatedObjects", Kind::array},
                                       {"version", Kind::string},
                                       {"availableMessage", Kind::string},
                                       {"unsupportedPlatform", Kind::bool_},
@@ -99,6 +126,8 @@ absl::StatusOr<Settings> ReadClusterOperator(const json::Value& entry) {
   read_text("availableMessage", settings.available_message);
   read_text("unsupportedMessage", settings.unsupported_message);
   settings.unsupported_platform = json::Flag(entry, "unsupportedPlatform");
+  RETURN_IF_ERROR(ReadRetiredConditions(entry, settings));
+  RETURN_IF_ERROR(ReadRelatedObjects(entry, settings));
   ASSIGN_OR_RETURN(settings.reporters, ReadNamedList(entry, "reporters", &ReadReporter));
   if (settings.reporters.empty() && !settings.unsupported_platform) {
     return Expected("reporters", "a list of at least one name");
@@ -112,6 +141,14 @@ Settings DefaultSettings() {
   Settings settings = SettingsNamed(kDefaultClusterOperator);
   settings.reporters = {{.name = "Watcher"}, {.name = "Resolver"}};
   settings.available_message = "Chandler is available";
+  return settings;
+}
+
+absl::StatusOr<Settings> AdHocSettings(std::string_view name, const std::vector<std::string>& reporters) {
+  Settings settings = SettingsNamed(name.empty() ? "the operator" : name);
+  settings.version.clear();
+  const json::Value entry = json::Object{{"reporters", json::ToArray(reporters)}};
+  ASSIGN_OR_RETURN(settings.reporters, ReadNamedList(entry, "reporters", &ReadReporter));
   return settings;
 }
 

@@ -7,6 +7,7 @@
 #include <absl/time/time.h>
 
 #include "libs/common/base/status.h"
+#include "services/status/aggregate/stored.h"
 
 namespace chandler::aggregate {
 
@@ -32,10 +33,15 @@ struct Settings {
   std::string available_message;
   bool unsupported_platform = false;  // There is nothing to run here, so all is well whatever is reported.
   std::string unsupported_message;
+  std::vector<std::string> retired_conditions;  // Types that no longer count, though their reporter does.
+  std::vector<RelatedObject> related_objects;   // Listed before those that reporters name.
 };
 
 // Chandler's own ClusterOperator, fed by the watcher and the resolver.
 Settings DefaultSettings();
+
+// The defaults for a ClusterOperator that is not in a cluster, so without a version. Checks the names.
+absl::StatusOr<Settings> AdHocSettings(std::string_view name, const std::vector<std::string>& reporters);
 
 // Reads a settings file (docs/status.md). An entry named "chandler" replaces the default one, which is
 // otherwise added. Errors name the field.

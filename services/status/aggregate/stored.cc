@@ -18,7 +18,8 @@ bool Stored::Holds(const Stored& part) const {
     const conditions::Condition* stored = conditions::Find(conditions, wanted.type);
     return stored != nullptr && *stored == wanted;
   };
-  return std::ranges::all_of(part.conditions, held) && (part.versions.empty() || part.versions == versions);
+  return std::ranges::all_of(part.conditions, held) && (part.versions.empty() || part.versions == versions) &&
+         (part.related_objects.empty() || part.related_objects == related_objects);
 }
 
 conditions::Condition Stored::Stamped(conditions::Condition condition, absl::Time now) const {
@@ -28,11 +29,21 @@ conditions::Condition Stored::Stamped(conditions::Condition condition, absl::Tim
   return std::move(one.front());
 }
 
+RelatedObject RelatedObjectFromJson(const json::Value& entry) {
+  return {.ns = std::string(json::Text(entry, "namespace")),
+          .group = std::string(json::Text(entry, "group")),
+          .resource = std::string(json::Text(entry, "resource")),
+          .name = std::string(json::Text(entry, "name"))};
+}
+
 Stored StoredFromJson(const json::Value& status) {
   Stored stored = {.conditions = conditions::FromJson(json::Items(status, "conditions"))};
   for (const json::Value& entry : json::Items(status, "versions")) {
     stored.versions.push_back({.name = std::string(json::Text(entry, "name")),
                                .version = std::string(json::Text(entry, "version"))});
+  }
+  for (const json::Value& entry : json::Items(status, "relatedObjects")) {
+    stored.related_objects.push_back(RelatedObjectFromJson(entry));
   }
   return stored;
 }
@@ -45,6 +56,13 @@ json::Object ToJson(const Stored& stored) {
     versions.emplace_back(json::Object{{"name", entry.name}, {"version", entry.version}});
   }
   if (!versions.empty()) status["versions"] = std::move(versions);
+  json::Array related;
+  for (const RelatedObject& object : stored.related_objects) {
+    json::Object entry = {{"group", object.group}, {"resource", object.resource}, {"name", object.name}};
+    if (!object.ns.empty()) entry["namespace"] = object.ns;
+    related.emplace_back(std::move(entry));
+  }
+  if (!related.empty()) status["relatedObjects"] = std::move(related);
   return status;
 }
 

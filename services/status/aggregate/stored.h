@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,16 @@ struct Version {
   bool operator==(const Version&) const = default;
 };
 
+// Something to collect when diagnosing. The fields are in the order in which entries are sorted.
+struct RelatedObject {
+  std::string ns;
+  std::string group;
+  std::string resource;
+  std::string name;  // Empty means every object of the resource.
+
+  auto operator<=>(const RelatedObject&) const = default;
+};
+
 // The name of the version that stands for the whole ClusterOperator.
 inline constexpr std::string_view kOperatorVersion = "operator";
 
@@ -23,6 +34,7 @@ inline constexpr std::string_view kOperatorVersion = "operator";
 struct Stored {
   conditions::Conditions conditions;
   std::vector<Version> versions;
+  std::vector<RelatedObject> related_objects;
 
   // That reporter's condition of a top-level `type`, or null.
   const conditions::Condition* Find(std::string_view reporter, std::string_view type) const;
@@ -37,6 +49,7 @@ struct Stored {
   conditions::Condition Stamped(conditions::Condition condition, absl::Time now) const;
 };
 
+RelatedObject RelatedObjectFromJson(const json::Value& entry);
 Stored StoredFromJson(const json::Value& status);
 json::Object ToJson(const Stored& stored);
 

@@ -1,11 +1,25 @@
 #include "services/status/api/service.h"
 
+#include <atomic>
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/time/clock.h>
+
 #include "chandler/status/v1/status.grpc.pb.h"
 #include "libs/common/server/convert.h"
 #include "services/status/aggregate/reasons.h"
 
 namespace chandler::status {
 namespace {
+
+constexpr int kMaxRelatedObjects = 100;
+constexpr size_t kMaxRelatedFieldBytes = 253;
+constexpr int kMaxStreams = 200;  // Each has a thread.
+constexpr int kMaxAdHocReporters = 1000;
+constexpr int kMaxAdHocConditions = 10'000;
+
+// The synchronous API cannot signal a cancellation, so an idle stream looks for one this often.
+constexpr absl::Duration kCancellationCheck = absl::Milliseconds(250);
 
 absl::StatusOr<reporter::Result> ResultOf(v1::Result result) {
   switch (result) {
@@ -36,6 +50,25 @@ absl::StatusOr<reporter::Health> HealthOf(const v1::ReportRequest& request) {
   return health;
 }
 
+absl::StatusOr<aggregate::Hearing::Contact> ContactOf(const v1::ReportRequest& request) {
+  if (request.related_objects_size() > kMaxRelatedObjects) {
+    return absl::InvalidArgumentError(
+        fmt::format("related_objects has more than {} entries", kMaxRelatedObjects));
+  }
+  aggregate::Hearing::Contact contact = {.version = request.version()};
+  for (const v1::RelatedObject& entry : request.related_objects()) {
+    const size_t longest = std::max(
+        {entry.namespace_().size(), entry.group().size(), entry.resource().size(), entry.name().size()});
+    if (entry.resource().empty() || longest > kMaxRelatedFieldBytes) {
+      return absl::InvalidArgumentError(
+          fmt::format("related_objects[{}] needs a resource, and fields of at most {} bytes",
+                      contact.related_objects.size(), kMaxRelatedFieldBytes));
+    }
+    contact.related_objects.push_back({entry.namespace_(), entry.group(), entry.resource(), entry.name()});
+  }
+  return contact;
+}
+
 // Adds the conditions whose types are `prefix` and a top-level type.
 void AddConditions(const aggregate::Stored& stored, std::string_view prefix,
                    google::protobuf::RepeatedPtrField<type::v1::Condition>& out) {
@@ -45,19 +78,59 @@ void AddConditions(const aggregate::Stored& stored, std::string_view prefix,
   }
 }
 
-// The synchronous API, because both calls may wait for the API server and a callback must not.
+absl::Status AggregateAdHoc(const v1::AggregateRequest& request, v1::AggregateResponse& response) {
+  if (request.reporters_size() > kMaxAdHocReporters || request.conditions_size() > kMaxAdHocConditions) {
+    return absl::InvalidArgumentError(
+        fmt::format("give at most {} reporters and {} conditions", kMaxAdHocReporters, kMaxAdHocConditions));
+  }
+  ASSIGN_OR_RETURN(aggregate::Settings settings,
+                   aggregate::AdHocSettings(request.cluster_operator(),
+                                            {request.reporters().begin(), request.reporters().end()}));
+  settings.unsupported_platform = request.unsupported_platform();
+  if (!request.available_message().empty()) {
+    settings.available_message = settings.unsupported_message = request.available_message();
+  }
+  aggregate::Stored stored;
+  for (const type::v1::Condition& given : request.conditions()) {
+    stored.conditions.push_back(
+        {given.type(), conditions::ToTruth(given.status()), given.reason(), given.message()});
+    if (given.has_last_transition_time()) {
+      stored.conditions.back().last_transition =
+          absl::FromUnixSeconds(given.last_transition_time().seconds());
+    }
+  }
+  AddConditions(aggregate::Aggregate(settings, stored, absl::Now()).status, "",
+                *response.mutable_conditions());
+  return absl::OkStatus();
+}
+
+// The synchronous API, because calls may wait for the API server and a callback must not.
 class Service final : public v1::StatusService::Service {
  public:
-  explicit Service(ClusterOperators& operators) : operators_(operators) {}
+  Service(ClusterOperators& operators, const controller::Leader& leader, Dialer dial)
+      : operators_(operators), leader_(leader), forwarder_(std::move(dial)) {}
 
-  grpc::Status Report(grpc::ServerContext* /*context*/, const v1::ReportRequest* request,
+  grpc::Status Report(grpc::ServerContext* context, const v1::ReportRequest* request,
                       v1::ReportResponse* /*response*/) override {
-    return server::ToGrpc(Store(*request));
+    if (leader_.leading()) return server::ToGrpc(Store(*request));
+    return server::ToGrpc(forwarder_.Report(leader_.holder(), *context, *request));
   }
 
   grpc::Status GetStatus(grpc::ServerContext* /*context*/, const v1::GetStatusRequest* request,
                          v1::GetStatusResponse* response) override {
-    return server::ToGrpc(Describe(*request, *response));
+    return server::ToGrpc(Describe(request->cluster_operator(), *response));
+  }
+
+  grpc::Status WatchStatus(grpc::ServerContext* context, const v1::WatchStatusRequest* request,
+                           grpc::ServerWriter<v1::WatchStatusResponse>* writer) override {
+    const absl::Cleanup leave = [this] { --streams_; };
+    if (++streams_ > kMaxStreams) return {grpc::RESOURCE_EXHAUSTED, "too many WatchStatus streams are open"};
+    return server::ToGrpc(Follow(request->cluster_operator(), *context, *writer));
+  }
+
+  grpc::Status Aggregate(grpc::ServerContext* /*context*/, const v1::AggregateRequest* request,
+                         v1::AggregateResponse* response) override {
+    return server::ToGrpc(AggregateAdHoc(*request, *response));
   }
 
  private:
@@ -70,12 +143,13 @@ class Service final : public v1::StatusService::Service {
       return absl::InvalidArgumentError("reporter must be one CamelCase word");
     }
     ASSIGN_OR_RETURN(const reporter::Health health, HealthOf(request));
+    ASSIGN_OR_RETURN(aggregate::Hearing::Contact contact, ContactOf(request));
     ASSIGN_OR_RETURN(ClusterOperator* const target, Find(request.cluster_operator()));
-    return operators_.Report(*target, request.reporter(), health, request.version());
+    return operators_.Report(*target, request.reporter(), health, std::move(contact));
   }
 
-  absl::Status Describe(const v1::GetStatusRequest& request, v1::GetStatusResponse& response) {
-    ASSIGN_OR_RETURN(ClusterOperator* const target, Find(request.cluster_operator()));
+  absl::Status Describe(std::string_view name, v1::GetStatusResponse& response) {
+    ASSIGN_OR_RETURN(ClusterOperator* const target, Find(name));
     ASSIGN_OR_RETURN(const aggregate::Stored stored, target->Read());
     AddConditions(stored, "", *response.mutable_conditions());
     for (const aggregate::ReporterSettings& reporter : target->settings().reporters) {
@@ -87,13 +161,42 @@ class Service final : public v1::StatusService::Service {
     return absl::OkStatus();
   }
 
+  absl::Status Follow(std::string_view name, const grpc::ServerContext& context,
+                      grpc::ServerWriter<v1::WatchStatusResponse>& writer) {
+    ASSIGN_OR_RETURN(ClusterOperator* const target, Find(name));
+    absl::Mutex mutex;
+    bool changed = true;
+    const Subscription subscription = target->changes().Add([&] {
+      const absl::MutexLock lock(&mutex);
+      changed = true;
+    });
+    const auto await_change = [&] {
+      const absl::MutexLock lock(&mutex);
+      mutex.AwaitWithTimeout(absl::Condition(&changed), kCancellationCheck);
+      return std::exchange(changed, false);
+    };
+    std::string sent;
+    while (!context.IsCancelled()) {
+      if (!await_change()) continue;
+      v1::WatchStatusResponse response;
+      RETURN_IF_ERROR(Describe(name, *response.mutable_status()));
+      const std::string bytes = response.SerializeAsString();
+      if (std::exchange(sent, bytes) != bytes && !writer.Write(response)) break;
+    }
+    return absl::CancelledError("the stream was cancelled");
+  }
+
   ClusterOperators& operators_;
+  const controller::Leader& leader_;
+  Forwarder forwarder_;
+  std::atomic<int> streams_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeService(ClusterOperators& operators) {
-  return std::make_unique<Service>(operators);
+std::unique_ptr<grpc::Service> MakeService(ClusterOperators& operators, const controller::Leader& leader,
+                                           Dialer dial) {
+  return std::make_unique<Service>(operators, leader, std::move(dial));
 }
 
 }  // namespace chandler::status

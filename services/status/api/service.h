@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "services/status/api/forwarder.h"
 #include "services/status/controllers/cluster_operators.h"
 
 namespace grpc {
@@ -10,7 +11,8 @@ class Service;
 
 namespace chandler::status {
 
-// StatusService. `operators` must outlive it.
-std::unique_ptr<grpc::Service> MakeService(ClusterOperators& operators);
+// StatusService. `operators` and `leader` must outlive it.
+std::unique_ptr<grpc::Service> MakeService(ClusterOperators& operators, const controller::Leader& leader,
+                                           Dialer dial);
 
 }  // namespace chandler::status

@@ -1,1 +1,1 @@
-chandler_library(chandler_status_controllers PUBLIC chandler_aggregate chandler_controller)
+chandler_library(chandler_status_controllers PUBLIC chandler_aggregate chandler_controller PRIVATE chandler_adoption)

@@ -1,9 +1,10 @@
 #include "services/status/controllers/cluster_operator.h"
 
 #include <absl/time/clock.h>
-#include <spdlog/spdlog.h>
 
 #include "libs/common/controller/pass.h"
+#include "services/status/aggregate/compatibility.h"
+#include "services/status/aggregate/reasons.h"
 #include "services/status/aggregate/report.h"
 
 namespace chandler::status {
@@ -13,25 +14,47 @@ namespace {
 constexpr absl::Duration kRequestTimeout = absl::Seconds(5);
 constexpr int kWriteAttempts = 5;
 
-void LogTransitions(std::string_view name, const aggregate::Stored& before, const aggregate::Stored& after) {
-  for (const conditions::Condition& condition : after.conditions) {
-    const conditions::Condition* old = conditions::Find(before.conditions, condition.type);
-    if (old != nullptr && old->status == condition.status) continue;
-    spdlog::info("ClusterOperator {}: {} is {} ({}) {}", name, condition.type, ToText(condition.status),
-                 condition.reason, Quote(condition.message));
-  }
-}
-
 }  // namespace
 
 absl::Status ClusterOperator::Store(const std::string& reporter, const reporter::Health& health,
-                                    std::string version) {
+                                    aggregate::Hearing::Contact contact) {
   const absl::MutexLock lock(&mutex_);
   RETURN_IF_ERROR(Write("chandler.dev/" + reporter, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     return aggregate::ConditionsOfReport(reporter, health, stored_, absl::Now());
   }));
-  hearing_.last[reporter] = {.time = absl::Now(), .version = std::move(version)};
+  contact.time = absl::Now();
+  hearing_.last[reporter] = std::move(contact);
   return absl::OkStatus();
+}
+
+absl::Status ClusterOperator::StoreCompatibility(const std::optional<conditions::Condition>& finding) {
+  const absl::MutexLock lock(&mutex_);
+  return Write(
+      fmt::format("chandler.dev/{}", aggregate::kInstalledOperators),
+      [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+        aggregate::Stored own;
+        if (finding || stored_.Find(aggregate::kInstalledOperators, aggregate::kUpgradeable) != nullptr) {
+          own.conditions.push_back(stored_.Stamped(finding.value_or(aggregate::Compatible()), absl::Now()));
+        }
+        return own;
+      });
+}
+
+void ClusterOperator::RecordChanges(const aggregate::Stored& before) {
+  const auto record = [&](std::string reason, std::string note) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    events_.Record({.subject = mirror_.RefOf(*object_),
+                    .subject_uid = object_->uid,
+                    .reason = std::move(reason),
+                    .note = std::move(note)});
+  };
+  if (std::string changes = aggregate::StatusChanges(before, stored_); !changes.empty()) {
+    record("OperatorStatusChanged", std::move(changes));
+  }
+  if (before.OperatorVersion() != stored_.OperatorVersion()) {
+    record("OperatorVersionChanged",
+           fmt::format("the version changed from {} to {}", Quote(before.OperatorVersion()),
+                       Quote(stored_.OperatorVersion())));
+  }
 }
 
 absl::StatusOr<absl::Time> ClusterOperator::Aggregate(absl::Time leading_since) {
@@ -80,6 +103,7 @@ absl::Status ClusterOperator::Send(kube::Call call) {
 
 void ClusterOperator::Remember(kube::ObjectPtr object) {
   if (object == object_) return;
+  if (!object || !object_ || object->resource_version != object_->resource_version) changes_.Notify();
   object_ = std::move(object);
   stored_ = object_ ? aggregate::StoredFromJson(json::At(controller::FieldsOf(*object_), "status"))
                     : aggregate::Stored();
@@ -102,7 +126,7 @@ absl::Status ClusterOperator::Write(const std::string& field_manager,
     const aggregate::Stored before = stored_;
     const absl::Status sent = Send(std::move(call));
     if (sent.ok() && object_) {
-      LogTransitions(settings_.name, before, wanted);
+      RecordChanges(before);
       return absl::OkStatus();
     }
     must_read_ = true;

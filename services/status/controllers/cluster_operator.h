@@ -5,6 +5,7 @@
 
 #include <absl/synchronization/mutex.h>
 
+#include "libs/common/controller/events.h"
 #include "libs/common/kube/client.h"
 #include "libs/common/mirror/mirror.h"
 #include "libs/common/reporter/health.h"
@@ -21,13 +22,18 @@ inline const kube::Gvk kClusterOperatorKind = {"config.openshift.io", "v1", "Clu
 // is safe because every write carries the version that it was worked out from.
 class ClusterOperator {
  public:
-  ClusterOperator(aggregate::Settings settings, const mirror::Mirror& mirror, kube::Client& client)
-      : settings_(std::move(settings)), mirror_(mirror), client_(client) {}
+  ClusterOperator(aggregate::Settings settings, const mirror::Mirror& mirror, kube::Client& client,
+                  controller::Events& events)
+      : settings_(std::move(settings)), mirror_(mirror), client_(client), events_(events) {}
 
   const aggregate::Settings& settings() const { return settings_; }
 
   // Stores the reporter's conditions, without a request if they are stored already.
-  absl::Status Store(const std::string& reporter, const reporter::Health& health, std::string version)
+  absl::Status Store(const std::string& reporter, const reporter::Health& health,
+                     aggregate::Hearing::Contact contact) ABSL_LOCKS_EXCLUDED(mutex_);
+
+  // Stores what the check of the installed operators found; nullopt if it does not apply.
+  absl::Status StoreCompatibility(const std::optional<conditions::Condition>& finding)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Brings the top-level conditions and the version up to date, and returns when to do so again. Silence
@@ -36,7 +42,11 @@ class ClusterOperator {
 
   absl::StatusOr<aggregate::Stored> Read() ABSL_LOCKS_EXCLUDED(mutex_);
 
+  // Listeners hear when Read may give something new.
+  Listeners<>& changes() { return changes_; }
+
  private:
+  void RecordChanges(const aggregate::Stored& before) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Makes `object_` and `stored_` the newest state that is known.
   absl::Status Refresh() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status Send(kube::Call call) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -48,6 +58,8 @@ class ClusterOperator {
   const aggregate::Settings settings_;
   const mirror::Mirror& mirror_;
   kube::Client& client_;
+  controller::Events& events_;
+  Listeners<> changes_;
 
   absl::Mutex mutex_;
   kube::ObjectPtr object_ ABSL_GUARDED_BY(mutex_);    // May be ahead of the mirror. Null if there is none.

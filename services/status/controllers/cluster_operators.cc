@@ -5,19 +5,41 @@
 #include <absl/time/clock.h>
 
 namespace chandler::status {
+namespace {
+
+std::vector<aggregate::RelatedObject> ChandlersOwnObjects(const std::string& system_namespace) {
+  std::vector<aggregate::RelatedObject> objects = {{.resource = "namespaces", .name = system_namespace}};
+  for (const char* resource :
+       {"clustercatalogs", "clusterextensions", "clusterobjectdeployments", "clusterobjectsets"}) {
+    objects.push_back({.group = "olm.operatorframework.io", .resource = resource});
+  }
+  return objects;
+}
+
+}  // namespace
 
 ClusterOperators::ClusterOperators(const std::vector<aggregate::Settings>& settings,
-                                   const mirror::Channel& watcher, kube::Client& client,
-                                   controller::Leader& leader)
+                                   const std::string& system_namespace, const mirror::Channel& watcher,
+                                   kube::Client& client, controller::Leader& leader,
+                                   controller::Events& events)
     : leader_(leader),
-      mirror_(watcher, {.gvk = kClusterOperatorKind}, {.fields = {"status.conditions", "status.versions"}}),
+      mirror_(watcher, {.gvk = kClusterOperatorKind},
+              {.fields = {"status.conditions", "status.versions", "status.relatedObjects"}}),
       controller_({.name = "cluster-operator", .leader = &leader}, client,
                   [this](const std::string& name, controller::Pass&) { return Reconcile(name); }) {
-  for (const aggregate::Settings& one : settings) operators_.try_emplace(one.name, one, mirror_, client);
+  for (aggregate::Settings one : settings) {
+    const bool is_own = one.name == aggregate::kDefaultClusterOperator;
+    if (is_own && one.related_objects.empty()) one.related_objects = ChandlersOwnObjects(system_namespace);
+    ClusterOperator& added = operators_.try_emplace(one.name, one, mirror_, client, events).first->second;
+    if (is_own) installed_.emplace(added, watcher, client, leader);
+  }
 
   // Not Controller::Watch, which would pause the controller while the watcher is away.
   const auto on_change = [this](const mirror::Delta& delta) {
-    if (operators_.contains(delta.Latest().name)) controller_.Enqueue(delta.Latest().name);
+    const auto found = operators_.find(delta.Latest().name);
+    if (found == operators_.end()) return;
+    found->second.changes().Notify();
+    controller_.Enqueue(found->first);
   };
   const auto on_state = [this] {
     if (mirror_.state() != mirror::State::kUnsynced) ever_synced_ = true;
@@ -34,6 +56,11 @@ ClusterOperators::ClusterOperators(const std::vector<aggregate::Settings>& setti
   }));
 }
 
+void ClusterOperators::Start() {
+  controller_.Start();
+  if (installed_) installed_->Start();
+}
+
 absl::Status ClusterOperators::readiness() const {
   if (ever_synced_) return absl::OkStatus();
   return absl::UnavailableError("waiting for the watcher's first snapshot");
@@ -47,14 +74,14 @@ absl::StatusOr<ClusterOperator*> ClusterOperators::Find(std::string_view name) {
 }
 
 absl::Status ClusterOperators::Report(ClusterOperator& target, const std::string& reporter,
-                                      const reporter::Health& health, std::string version) {
+                                      const reporter::Health& health, aggregate::Hearing::Contact contact) {
   const aggregate::Settings& settings = target.settings();
   if (std::ranges::count(settings.reporters, reporter, &aggregate::ReporterSettings::name) == 0) {
     return absl::NotFoundError(
         fmt::format("ClusterOperator {} has no reporter {}", Quote(settings.name), Quote(reporter)));
   }
   if (!leader_.leading()) return absl::UnavailableError("this replica does not hold the Lease");
-  RETURN_IF_ERROR(target.Store(reporter, health, std::move(version)));
+  RETURN_IF_ERROR(target.Store(reporter, health, std::move(contact)));
 
   // Aggregating here lets the caller read its effect at once. A failure is the controller's to retry.
   const absl::StatusOr<controller::Outcome> outcome = Reconcile(settings.name);

@@ -7,6 +7,7 @@
 
 #include "libs/common/controller/controller.h"
 #include "services/status/controllers/cluster_operator.h"
+#include "services/status/controllers/installed_operators.h"
 
 namespace chandler::status {
 
@@ -14,10 +15,11 @@ namespace chandler::status {
 // of its time limits runs out. Thread-safe.
 class ClusterOperators {
  public:
-  ClusterOperators(const std::vector<aggregate::Settings>& settings, const mirror::Channel& watcher,
-                   kube::Client& client, controller::Leader& leader);
+  ClusterOperators(const std::vector<aggregate::Settings>& settings, const std::string& system_namespace,
+                   const mirror::Channel& watcher, kube::Client& client, controller::Leader& leader,
+                   controller::Events& events);
 
-  void Start() { controller_.Start(); }
+  void Start();
 
   // OK from the watcher's first snapshot on: a later break must not take this service away from reporters.
   absl::Status readiness() const;
@@ -28,7 +30,7 @@ class ClusterOperators {
   // Returns once the report is stored. NotFound for a reporter that is not configured, and Unavailable on
   // a replica that does not lead.
   absl::Status Report(ClusterOperator& target, const std::string& reporter, const reporter::Health& health,
-                      std::string version);
+                      aggregate::Hearing::Contact contact);
 
  private:
   absl::StatusOr<controller::Outcome> Reconcile(const std::string& name);
@@ -40,6 +42,7 @@ class ClusterOperators {
   std::atomic<bool> ever_synced_ = false;
   std::atomic<std::chrono::system_clock::time_point> leading_since_ =
       std::chrono::system_clock::time_point::max();
+  std::optional<InstalledOperators> installed_;  // Feeds Chandler's own ClusterOperator.
   controller::Controller controller_;
   std::vector<Subscription> subscriptions_;
 };

@@ -1,0 +1,1 @@
+chandler_library(chandler_csv_conditions PUBLIC chandler_adoption chandler_controller chandler_operator_condition)
