@@ -9,11 +9,13 @@ Command GraphCommand();
 Command ValidateCommand();
 Command RenderCommand();
 Command CheckCrdCommand();
+Command StatusCommand();
+Command AggregateCommand();
 Command CompletionCommand();
 
 std::vector<Command> Commands() {
-  return {ResolveCommand(),  VersionsCommand(), SearchCommand(),   GraphCommand(),
-          ValidateCommand(), RenderCommand(),   CheckCrdCommand(), CompletionCommand()};
+  return {ResolveCommand(), VersionsCommand(), SearchCommand(), GraphCommand(),     ValidateCommand(),
+          RenderCommand(),  CheckCrdCommand(), StatusCommand(), AggregateCommand(), CompletionCommand()};
 }
 
 }  // namespace chandler::cli
