@@ -203,12 +203,13 @@ TEST_F(AdoptionTest, AnOperatorReturnsWhileItHasComponentsAndOnlyGeneratedOnesAr
 
 TEST_F(AdoptionTest, AnIllegalNameGivesOneEventAndNoAttemptAtAnOperator) {
   const AuditMark mark;
-  ASSERT_TRUE(AwaitOperators(MakeSubscription("illegal", "Big_one"), "Big_one.default"));
+  const kube::Ref subscription = MakeSubscription("illegal", "Big_one");
+  ASSERT_TRUE(AwaitOperators(subscription, "Big_one.default"));
+  const std::string about = fmt::format("reason=UnusableOperatorName,involvedObject.uid={}",
+                                        json::Text(GetObject(subscription), "metadata.uid"));
   AwaitCaughtUp();
-  EXPECT_TRUE(Eventually([] {
-    const json::Array events =
-        ListObjects({.gvk = {"", "v1", "Event"},
-                     .field_selector = "involvedObject.name=illegal,reason=UnusableOperatorName"});
+  EXPECT_TRUE(Eventually([&] {
+    const json::Array events = ListObjects({.gvk = {"", "v1", "Event"}, .field_selector = about});
     return testing::AssertionResult(events.size() == 1) << events.size() << " Events";
   }));
   EXPECT_THAT(RequestsAbout(mark, "Big_one"), testing::IsEmpty());
