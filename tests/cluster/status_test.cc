@@ -3,7 +3,10 @@
 #include "libs/common/base/files.h"
 #include "libs/common/base/release.h"
 #include "libs/common/json/documents.h"
+#include "tests/support/base/paths.h"
+#include "tests/support/base/process.h"
 #include "tests/support/cluster/objects.h"
+#include "tests/support/registry/registry.h"
 
 namespace chandler::test {
 namespace {
@@ -22,6 +25,9 @@ clusterOperators:
   - {name: late, reporters: *two}
   - {name: direct, reporters: *two}
   - {name: racing, reporters: *two}
+  - {name: related, reporters: *two, relatedObjects: [{resource: namespaces, name: z}]}
+  - {name: forwarded, reporters: *two}
+  - {name: watched, reporters: *two}
   - {name: outage, reporters: *two}
   - {name: slow, reporters: [{name: A, errorLimit: 2s, silenceLimit: never}]}
   - {name: quiet, reporters: [{name: A, silenceLimit: 2s}]}
@@ -195,6 +201,82 @@ TEST_F(StatusTest, ReportsThatRaceEachOtherAndAnEditAllLand) {
   report("B");
   other.join();
   EXPECT_EQ(ConditionOf(GetObject(ref), "Progressing"), "True Progressing: A: m4; B: m4");
+}
+
+TEST_F(StatusTest, PublishesRelatedObjectsAndRecordsChangesAsEvents) {
+  const kube::Ref ref = Create("related");
+  ASSERT_OK(Report("related", "reporter: A, result: 1, related_objects: [{resource: nodes}]"));
+  ASSERT_OK(Report("related", "reporter: B, result: 1"));
+  EXPECT_EQ(json::Serialize(json::At(GetObject(ref), "status.relatedObjects")),
+            R"([{"group":"","name":"z","resource":"namespaces"},{"group":"","name":"","resource":"nodes"}])");
+  EXPECT_THAT(Report("related", "reporter: A, result: 1, related_objects: [{name: x}]"),
+              FailsWith("needs a resource"));
+  EXPECT_THAT(json::Serialize(GetObject(ClusterOperatorRef("chandler"))), HasSubstr("olmv1-system"));
+  for (const std::string reason : {"OperatorStatusChanged", "OperatorVersionChanged"}) {
+    EXPECT_TRUE(Eventually([&] {
+      const kube::Query events = {
+          {"", "v1", "Event"}, "default", "", "involvedObject.name=related,reason=" + reason};
+      return testing::AssertionResult(!ListObjects(events).empty()) << reason;
+    }));
+  }
+}
+
+TEST_F(StatusTest, AReplicaThatDoesNotLeadPassesReportsOn) {
+  const kube::Ref ref = Create("forwarded");
+  const auto free_address = [] { return fmt::format("127.0.0.1:{}", FreeLoopbackPort()); };
+  const std::string address = free_address();
+  constexpr char kReportToReplica[] = R"sh(
+    "$@" >&2 &
+    report() {
+      grpcurl -plaintext -d '{"cluster_operator": "forwarded", "reporter": "'"$1"'", "result": 1}' \
+        "$0" chandler.status.v1.StatusService/Report 2>&1
+    }
+    for _ in {1..100}; do report A && break; sleep 0.2; done
+    report Stranger
+    kill $!
+    wait)sh";
+  const Finished run =
+      test::Run({"bash", "-c", "PATH=$1; shift;" + std::string(kReportToReplica), address, ClusterEnv("PATH"),
+                 BuildDir() / "bin/chandler-status", "--insecure", "--listen=" + address,
+                 "--http-listen=" + free_address(), "--kubeconfig=" + ClusterEnv("KUBECONFIG"),
+                 "--watcher=" + ClusterEnv("CHANDLER_WATCHER")});
+  EXPECT_THAT(ConditionOf(GetObject(ref), "AAvailable"), StartsWith("True")) << run.out << run.err;
+  EXPECT_THAT(run.out, testing::AllOf(HasSubstr("NotFound"), HasSubstr("has no reporter")));
+  EXPECT_THAT(run.err, Not(HasSubstr("holding Lease")));
+}
+
+TEST_F(StatusTest, TheStreamAndTheCommandFollowAChange) {
+  const kube::Ref ref = Create("watched");
+  const TempDir folder = TempDir::Create().value();
+  constexpr char kFollow[] = R"sh(
+    cd "$0"; PATH=$1
+    timeout 60 "$2" status --watch --kubeconfig "$3" >screen &
+    timeout 60 grpcurl -plaintext -d '{"cluster_operator": "watched"}' "$4" \
+      chandler.status.v1.StatusService/WatchStatus >stream 2>&1
+    kill $!)sh";
+  const std::string program = BuildDir() / "bin/chandler";
+  const std::jthread followers([&] {
+    test::Run({"bash", "-c", kFollow, folder.path(), ClusterEnv("PATH"), program, ClusterEnv("KUBECONFIG"),
+               ClusterEnv("CHANDLER_STATUS")});
+  });
+  const auto shows = [&](const char* file, const char* pattern) {
+    return Eventually([&] {
+      const std::string text = ReadFile(folder.path() / file).value_or("");
+      return testing::AssertionResult(testing::Value(text, testing::ContainsRegex(pattern))) << text;
+    });
+  };
+  EXPECT_TRUE(shows("screen", "watched +Unavailable +Uninitialized"));
+  EXPECT_TRUE(shows("stream", "Uninitialized"));
+  EXPECT_OK(Report("watched", "reporter: A, result: RESULT_NON_RETRYABLE_ERROR, message: boom"));
+  EXPECT_TRUE(shows("screen", "watched +Unavailable +NonRetryableError +A: terminal error: boom"));
+  EXPECT_TRUE(shows("stream", "A_NonRetryableError"));
+
+  EXPECT_TRUE(AwaitCondition(ClusterOperatorRef("chandler"), "Available", "True"));
+  const Finished once = test::Run({program, "status", "--kubeconfig", ClusterEnv("KUBECONFIG")});
+  EXPECT_THAT(once.out, testing::ContainsRegex("ClusterOperator +watched .*ClusterOperator +chandler "))
+      << once.err;
+  EXPECT_OK(DeleteObject(ref));
+  EXPECT_TRUE(shows("stream", "NotFound"));
 }
 
 TEST_F(StatusTest, AnErrorRipensWithNoFurtherEventAcrossARestart) {

@@ -1,1 +1,2 @@
 chandler_test(conformance_status PRIVATE chandler_aggregate)
+add_dependencies(conformance_status chandler)

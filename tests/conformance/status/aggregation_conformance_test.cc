@@ -1,39 +1,36 @@
 #include <absl/time/clock.h>
 
 #include "services/status/aggregate/aggregate.h"
-#include "tests/support/base/matchers.h"
-#include "tests/support/base/paths.h"
+#include "tests/conformance/status/cases.h"
+#include "tests/support/base/process.h"
 
 namespace chandler::aggregate {
 namespace {
 
-std::vector<std::string> WithoutTimes(const conditions::Conditions& conditions) {
-  std::vector<std::string> lines;
-  for (const conditions::Condition& c : conditions) {
-    lines.push_back(fmt::format("{} | {} | {} | {}", c.type, ToText(c.status), c.reason, c.message));
-  }
-  return lines;
+TEST(AggregationConformanceTest, TheLibraryGivesTheRecordedConditions) {
+  SKIP_WITHOUT_SHARED();
+  test::CheckAggregationCases([](const json::Value& input) {
+    Settings settings = AdHocSettings("", json::Texts(input, "controllers")).value();
+    settings.unsupported_platform = json::Flag(input, "unsupportedPlatform");
+    settings.available_message = settings.unsupported_message = test::AvailableMessageOf(input);
+    return Aggregate(settings, StoredFromJson(input), absl::Now()).status.conditions;
+  });
 }
 
-TEST(AggregationConformanceTest, GivesTheRecordedConditions) {
+TEST(AggregationConformanceTest, TheCommandGivesTheRecordedConditions) {
   SKIP_WITHOUT_SHARED();
-  int compared = 0;
-  for (const json::Value& c : test::ConformanceCases("aggregation")) {
-    SCOPED_TRACE(json::Text(c, "id"));
-    const json::Value& expected = json::At(c, json::At(c, "differs").is_null() ? "expect" : "chandler");
-    if (expected.is_null()) continue;  // The answer is left open.
-
-    Settings settings = {.available_message = "Cluster API Operator is available",
-                         .unsupported_platform = json::Flag(c, "input.unsupportedPlatform"),
-                         .unsupported_message = "Cluster API is not yet implemented on this platform"};
-    for (const std::string& name : json::Texts(c, "input.controllers")) settings.reporters.push_back({name});
-    const Verdict verdict = Aggregate(settings, StoredFromJson(json::At(c, "input")), absl::Now());
-    EXPECT_THAT(WithoutTimes(verdict.status.conditions),
-                testing::UnorderedElementsAreArray(WithoutTimes(StoredFromJson(expected).conditions)));
-    ++compared;
-  }
-  EXPECT_GT(compared, 0);
-  std::cout << compared << " cases compared\n";
+  test::CheckAggregationCases([](const json::Value& input) -> std::optional<conditions::Conditions> {
+    if (json::Flag(input, "unsupportedPlatform") || json::Items(input, "controllers").empty())
+      return std::nullopt;
+    std::vector<std::string> arguments = {test::BuildDir() / "bin/chandler", "aggregate", "-", "-ojson"};
+    for (const std::string& name : json::Texts(input, "controllers"))
+      arguments.push_back("--reporter=" + name);
+    json::Value object = json::Object{{"kind", "ClusterOperator"}, {"status", input}};
+    json::Edit(object, "metadata")["name"] = "Cluster API Operator";  // For the message of Available=True.
+    const test::Finished run = test::Run(arguments, json::Serialize(object));
+    EXPECT_EQ(run.exit_code, 0) << run.err;
+    return StoredFromJson(json::Parse(run.out).value_or(nullptr)).conditions;
+  });
 }
 
 }  // namespace

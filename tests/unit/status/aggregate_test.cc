@@ -186,6 +186,41 @@ TEST_F(AggregateTest, AReporterThatIsNoLongerListedNoLongerCounts) {
   EXPECT_FALSE(IsDegraded());
 }
 
+TEST_F(AggregateTest, ARetiredConditionNoLongerCountsThoughItsReporterDoes) {
+  Report("B", {Result::kNonRetryableError, "x", {{"TooOld", "m"}}});
+  settings.retired_conditions = {"BDegraded", "BUpgradeable"};
+  EXPECT_FALSE(IsDegraded());
+  EXPECT_EQ(Shown("Upgradeable"), "True|AsExpected|");
+  EXPECT_THAT(Shown("Available"), testing::StartsWith("False|NonRetryableError"));
+}
+
+TEST_F(AggregateTest, RelatedObjectsAreTheConfiguredThenTheReportedAndSurviveARestart) {
+  listening = true;
+  const RelatedObject own = {.resource = "namespaces", .name = "z"};
+  const RelatedObject kind = {.group = "a.io", .resource = "things"};
+  const RelatedObject inner = {.ns = "n", .resource = "pods"};
+  settings.related_objects = {own};
+  hearing.last["A"].related_objects = {inner, own, kind};
+  hearing.last["B"].related_objects = {kind};
+  stored.related_objects = Settle().status.related_objects;
+  EXPECT_EQ(stored.related_objects, (std::vector{own, kind, inner}));
+  hearing = {.since = now};
+  hearing.last["B"].related_objects = {kind};
+  EXPECT_EQ(Settle().status.related_objects, stored.related_objects);
+  hearing.last["A"] = {};
+  EXPECT_EQ(Settle().status.related_objects, (std::vector{own, kind}));
+}
+
+TEST_F(AggregateTest, OnlyAChangeOfStatusIsNews) {
+  BothSucceed();
+  const Stored before = stored;
+  Report("A", {Result::kError, "one"});
+  EXPECT_EQ(StatusChanges(before, stored), R"(Progressing is True (EphemeralError) "A: one")");
+  const Stored failing = stored;
+  Report("A", {Result::kError, "two"});
+  EXPECT_EQ(StatusChanges(failing, stored), "");
+}
+
 TEST_F(AggregateTest, AnUpgradeBlockActsAndLiftsAtOnce) {
   Report("B", {.upgrade_block = {{"TooOld", "upgrade b first"}}});
   EXPECT_EQ(Shown("Upgradeable"), "False|B_TooOld|BUpgradeable: upgrade b first");

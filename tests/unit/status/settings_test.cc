@@ -25,6 +25,8 @@ clusterOperators:
     availableMessage: up
     unsupportedPlatform: true
     unsupportedMessage: n/a
+    retiredConditions: [BDegraded]
+    relatedObjects: [{group: g, resource: r, namespace: s, name: t}]
     reporters: [A, {name: B, errorLimit: 10m, progressingLimit: 1h30m, silenceLimit: never}]
 )");
   ASSERT_OK(all);
@@ -34,6 +36,8 @@ clusterOperators:
   EXPECT_EQ(settings.available_message, "up");
   EXPECT_TRUE(settings.unsupported_platform);
   EXPECT_EQ(settings.unsupported_message, "n/a");
+  EXPECT_THAT(settings.retired_conditions, testing::ElementsAre("BDegraded"));
+  EXPECT_THAT(settings.related_objects, testing::ElementsAre(RelatedObject{"s", "g", "r", "t"}));
   ASSERT_EQ(settings.reporters.size(), 2);
   EXPECT_EQ(settings.reporters[0].patience.error, absl::Minutes(2));
   EXPECT_EQ(settings.reporters[1].patience.error, absl::Minutes(10));
@@ -45,6 +49,9 @@ TEST(SettingsTest, AMistakeIsRefusedWithItsPlace) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"x", "clusterOperators[0]: it must be a mapping"},
       {"{name: A_b, reporters: [A]}", "name must be a DNS subdomain"},
+      {"{name: a, retiredConditions: [Degraded]}", "retiredConditions must be types such as"},
+      {"{name: a, relatedObjects: [{name: b}]}", "relatedObjects[0]: resource must be given"},
+      {"{name: a, reporters: [InstalledOLMOperators]}", "does not use itself"},
       {"{name: a}", "reporters must be a list of at least one"},
       {"{name: a, reporter: [A]}", R"(unknown field "reporter")"},
       {"{name: a, reporters: [A], version: 4.20}", "version must be of type string"},
