@@ -1,2 +1,2 @@
-chandler_test(cli_tests PRIVATE chandler_cli chandler_resolver_api chandler_test_registry)
+chandler_test(cli_tests PRIVATE chandler_cli chandler_resolver_api chandler_test_registry PkgConfig::re2)
 add_dependencies(cli_tests chandler)

@@ -66,7 +66,7 @@ struct Plan {
 Plan PlanFor(const Member& self, Members others, const select::CatalogList& catalogs);
 
 // The sorted keys of the members whose bundles would lose something they need without `self`. Those that are
-// leaving in one cycle with it do not count.
+// leaving in one cycle with it do not count, but their dependents do.
 std::vector<std::string> DependentsOf(const Member& self, Members others);
 
 // Whether `self` has dependents, or a member needs it for a bundle that it has yet to get.

@@ -1,1 +1,1 @@
-chandler_test(conformance_decisions PRIVATE chandler_select)
+chandler_test(conformance_decisions PRIVATE chandler_solve PkgConfig::re2)

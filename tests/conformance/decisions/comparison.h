@@ -1,5 +1,7 @@
 #pragma once
 
+#include <re2/re2.h>
+
 #include "services/resolver/select/catalogs.h"
 #include "tests/support/base/paths.h"
 
@@ -19,6 +21,14 @@ inline std::vector<Catalog> CatalogsOf(const json::Value& input) {
                         .snapshot = loaded[path]});
   }
   return catalogs;
+}
+
+// Such as "1.2.0" for "db.v1.2.0".
+inline std::string VersionInName(const std::string& name) {
+  static const RE2 pattern(R"(\.v?(\d+\.\d+\.\d+.*)$)");
+  std::string version;
+  RE2::PartialMatch(name, pattern, &version);
+  return version;
 }
 
 // What follows these phrases is a Go library's wording.
