@@ -1,2 +1,2 @@
 chandler_library(chandler_cli
-  PRIVATE chandler_aggregate chandler_image chandler_kube chandler_resolver_api PkgConfig::re2 PkgConfig::yaml)
+  PRIVATE chandler_aggregate chandler_image chandler_kube chandler_resolver_api chandler_solve PkgConfig::re2 PkgConfig::yaml)

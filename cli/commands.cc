@@ -4,6 +4,8 @@ namespace chandler::cli {
 
 Command ResolveCommand();
 Command VersionsCommand();
+Command SolveCommand();
+Command WhyCommand();
 Command SearchCommand();
 Command GraphCommand();
 Command ValidateCommand();
@@ -14,8 +16,9 @@ Command AggregateCommand();
 Command CompletionCommand();
 
 std::vector<Command> Commands() {
-  return {ResolveCommand(), VersionsCommand(), SearchCommand(), GraphCommand(),     ValidateCommand(),
-          RenderCommand(),  CheckCrdCommand(), StatusCommand(), AggregateCommand(), CompletionCommand()};
+  return {ResolveCommand(), VersionsCommand(), SolveCommand(),     SearchCommand(),
+          GraphCommand(),   ValidateCommand(), RenderCommand(),    CheckCrdCommand(),
+          StatusCommand(),  WhyCommand(),      AggregateCommand(), CompletionCommand()};
 }
 
 }  // namespace chandler::cli

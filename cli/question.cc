@@ -15,18 +15,24 @@ Request AboutPackage(const Invocation& invocation) {
 
 }  // namespace
 
+absl::StatusOr<v1::InstalledBundle> ParseInstalled(const std::string& text) {
+  const size_t at = text.rfind('@');
+  if (at == std::string::npos || at == 0) {
+    return absl::InvalidArgumentError(
+        fmt::format("--installed {} is not BUNDLE@VERSION, such as etcd.v0.9.2@0.9.2", Quote(text)));
+  }
+  v1::InstalledBundle installed;
+  installed.set_name(text.substr(0, at));
+  installed.set_version(text.substr(at + 1));
+  return installed;
+}
+
 absl::StatusOr<v1::ResolveRequest> ResolveRequestOf(const Invocation& invocation) {
   auto request = AboutPackage<v1::ResolveRequest>(invocation);
   if (invocation.Get(kPolicy) == "SelfCertified") request.set_policy(v1::UPGRADE_POLICY_SELF_CERTIFIED);
-  if (!invocation.Has(kInstalled)) return request;
-  const std::string installed = invocation.Get(kInstalled);
-  const size_t at = installed.rfind('@');
-  if (at == std::string::npos || at == 0) {
-    return absl::InvalidArgumentError(
-        fmt::format("--installed {} is not BUNDLE@VERSION, such as etcd.v0.9.2@0.9.2", Quote(installed)));
+  if (invocation.Has(kInstalled)) {
+    ASSIGN_OR_RETURN(*request.mutable_installed(), ParseInstalled(invocation.Get(kInstalled)));
   }
-  request.mutable_installed()->set_name(installed.substr(0, at));
-  request.mutable_installed()->set_version(installed.substr(at + 1));
   return request;
 }
 

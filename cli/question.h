@@ -17,6 +17,9 @@ inline const Option kPolicy = {.name = "--policy",
                                .help = "The upgrade policy",
                                .choices = {"CatalogProvided", "SelfCertified"}};
 
+// From "BUNDLE@VERSION".
+absl::StatusOr<v1::InstalledBundle> ParseInstalled(const std::string& text);
+
 absl::StatusOr<v1::ResolveRequest> ResolveRequestOf(const Invocation& invocation);
 v1::ListBundlesRequest ListBundlesRequestOf(const Invocation& invocation);
 

@@ -6,6 +6,7 @@
 #include <absl/synchronization/mutex.h>
 #include <absl/time/clock.h>
 
+#include "cli/kubeconfig.h"
 #include "cli/output.h"
 #include "cli/standing.h"
 #include "cli/terminal.h"
@@ -17,12 +18,6 @@ namespace {
 
 const Option kWatch = {
     .name = "--watch", .help = "Show it again after each change, until interrupted", .letter = 'w'};
-const Option kKubeconfig = {.name = "--kubeconfig",
-                            .value = "FILE",
-                            .help = "Default: $KUBECONFIG, then the pod's account, then ~/.kube/config",
-                            .takes_path = true};
-const Option kContext = {
-    .name = "--context", .value = "NAME", .help = "The kubeconfig's context, if not the current one"};
 
 constexpr absl::Duration kRedrawInterval = absl::Milliseconds(100);
 constexpr size_t kMaxShownMessageBytes = 300;

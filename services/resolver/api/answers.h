@@ -18,6 +18,9 @@ namespace v1 = resolver::v1;
 absl::Status Resolve(const select::CatalogList& catalogs, const v1::ResolveRequest& request,
                      v1::ResolveResponse& response);
 
+absl::Status Solve(const select::CatalogList& catalogs, const v1::SolveRequest& request,
+                   v1::SolveResponse& response);
+
 absl::Status ListCatalogs(const select::CatalogList& catalogs, const v1::ListCatalogsRequest& request,
                           v1::ListCatalogsResponse& response);
 

@@ -6,17 +6,19 @@
 #include "services/resolver/api/paging.h"
 #include "services/resolver/select/deprecation.h"
 #include "services/resolver/select/resolve.h"
+#include "services/resolver/solve/solve.h"
 #include "services/resolver/version/range.h"
 
-// The calls about one package's bundles.
+// The calls that choose or list bundles.
 namespace chandler::api {
 namespace {
 
 using ListedBundles = absl::flat_hash_map<const catalog::Bundle*, v1::Bundle*>;
 
 constexpr int kMaxChannels = 256;
+constexpr int kMaxSolved = 10000;
 
-// The fields that ResolveRequest and ListBundlesRequest share.
+// The fields that ResolveRequest, PackageRequest and ListBundlesRequest share.
 template <typename Proto>
 absl::StatusOr<select::Request> ToRequest(const Proto& proto) {
   if (proto.package_name().empty()) return absl::InvalidArgumentError("package_name is required");
@@ -43,13 +45,19 @@ absl::StatusOr<select::Installed> ToInstalled(const v1::InstalledBundle& proto) 
                            proto.has_release() ? std::optional(proto.release()) : std::nullopt};
 }
 
-void Describe(const select::Catalog& from, const catalog::Bundle& bundle, v1::Bundle& proto) {
+// The fields that Bundle and SolvedBundle share.
+template <typename Proto>
+void Identify(const catalog::Bundle& bundle, Proto& proto) {
   proto.set_name(std::string(bundle.name));
   if (bundle.version) {
     proto.set_version(std::string(bundle.version->text));
     if (bundle.version->release) proto.set_release(std::string(*bundle.version->release));
   }
   proto.set_image(std::string(bundle.image));
+}
+
+void Describe(const select::Catalog& from, const catalog::Bundle& bundle, v1::Bundle& proto) {
+  Identify(bundle, proto);
   proto.set_catalog(from.name);
   proto.set_deprecated(bundle.deprecated);
   proto.set_dependency_type(std::string(bundle.DependencyType()));
@@ -70,6 +78,22 @@ void AddEntries(const catalog::Package& package, const ListedBundles& listed) {
   }
 }
 
+absl::StatusOr<solve::Question> ToQuestion(const v1::SolveRequest& proto) {
+  if (proto.requests().empty()) return absl::InvalidArgumentError("requests is required");
+  if (std::max(proto.requests_size(), proto.installed_size()) > kMaxSolved)
+    return absl::InvalidArgumentError(
+        fmt::format("there are more than {} requests or installed bundles", kMaxSolved));
+  solve::Question question;
+  ASSIGN_OR_RETURN(question.selector, ParseSelector(proto.catalog_selector()));
+  for (const v1::PackageRequest& request : proto.requests()) {
+    ASSIGN_OR_RETURN(question.requests.emplace_back(), ToRequest(request));
+  }
+  for (const v1::InstalledBundle& installed : proto.installed()) {
+    ASSIGN_OR_RETURN(question.installed.emplace_back(), ToInstalled(installed));
+  }
+  return question;
+}
+
 }  // namespace
 
 absl::Status Resolve(const select::CatalogList& catalogs, const v1::ResolveRequest& request,
@@ -86,6 +110,29 @@ absl::Status Resolve(const select::CatalogList& catalogs, const v1::ResolveReque
   for (const conditions::Condition& condition :
        select::DeprecationConditions(decision.package, wanted.channels, request.installed().name())) {
     *response.add_conditions() = server::ToProto(condition);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Solve(const select::CatalogList& catalogs, const v1::SolveRequest& request,
+                   v1::SolveResponse& response) {
+  ASSIGN_OR_RETURN(const solve::Question question, ToQuestion(request));
+  ASSIGN_OR_RETURN(const solve::Answer answer, solve::Solve(question, catalogs));
+  if (answer.refusal) return ToStatus(answer.refusal->request, answer.refusal->failure);
+  if (answer.outcome.conflict) return absl::FailedPreconditionError(solve::Explain(*answer.outcome.conflict));
+  for (const solve::Pick& pick : answer.outcome.picks) {
+    const solve::Option& option = pick.option;
+    v1::SolvedBundle& proto = option.catalog == nullptr ? *response.add_kept() : *response.add_bundles();
+    Identify(*option.bundle, proto);
+    if (option.catalog != nullptr) proto.set_catalog(option.catalog->name);
+    proto.set_package_name(std::string(option.bundle->package));
+    proto.set_channel(std::string(option.channel));
+    proto.set_requested(pick.root && *pick.root < answer.request_count);
+    for (const solve::Pick::Link& link : pick.needs) {
+      v1::Dependency& dependency = *proto.add_dependencies();
+      dependency.set_requirement(link.requirement.ToText());
+      dependency.set_provider(std::string(answer.outcome.picks[link.provider].option.bundle->package));
+    }
   }
   return absl::OkStatus();
 }

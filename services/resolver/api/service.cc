@@ -48,6 +48,13 @@ class Service final : public v1::ResolverService::CallbackService {
     return Answer(api::Resolve, *context, *request, *response);
   }
 
+  grpc::ServerUnaryReactor* Solve(grpc::CallbackServerContext* /*context*/, const v1::SolveRequest* request,
+                                  v1::SolveResponse* response) override {
+    return computations_.Start([=, catalogs = catalogs_.Get()](const std::stop_token& /*stop*/) {
+      return WithDetails(catalogs ? api::Solve(*catalogs, *request, *response) : NoCatalogsYet());
+    });
+  }
+
   grpc::ServerUnaryReactor* ListCatalogs(grpc::CallbackServerContext* context,
                                          const v1::ListCatalogsRequest* request,
                                          v1::ListCatalogsResponse* response) override {
