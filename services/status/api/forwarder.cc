@@ -25,7 +25,7 @@ std::string AddressOfHolder(std::string_view holder) {
 absl::Status Forwarder::Report(std::string_view holder, const grpc::ServerContext& caller,
                                const v1::ReportRequest& request) {
   const std::string address = AddressOfHolder(holder);
-  if (address.empty() || caller.client_metadata().count(kForwardedKey) > 0) {
+  if (address.empty() || caller.client_metadata().contains(kForwardedKey)) {
     return absl::UnavailableError("no replica is known to hold the Lease");
   }
   const std::unique_ptr<grpc::ClientContext> context = grpc::ClientContext::FromServerContext(caller);
