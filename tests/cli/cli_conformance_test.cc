@@ -40,6 +40,16 @@ class CliConformanceTest : public testing::Test {
   cli::Session session_ = {{out_}, {err_}};
 };
 
+Arguments CatalogArguments(const json::Value& input) {
+  Arguments arguments;
+  for (const json::Value& one : json::Items(input, "catalogs")) {
+    arguments.push_back(fmt::format("--catalog={}:{}={}", json::Text(one, "name"),
+                                    json::Integer(one, "priority"),
+                                    SharedPath(json::Text(one, "path")).native()));
+  }
+  return arguments;
+}
+
 Arguments ResolveArguments(const json::Value& input) {
   Arguments arguments = {"resolve", std::string(json::Text(input, "package"))};
   const auto add = [&](const char* option, std::string_view value) {
@@ -73,13 +83,7 @@ void ExpectDecision(const Finished& run, const json::Value& want) {
 
 TEST_F(CliConformanceTest, ResolvesOffline) {
   ForEachCase("resolve", [&](const json::Value& input, const json::Value& want) {
-    Arguments arguments = ResolveArguments(input);
-    for (const json::Value& one : json::Items(input, "catalogs")) {
-      arguments.push_back(fmt::format("--catalog={}:{}={}", json::Text(one, "name"),
-                                      json::Integer(one, "priority"),
-                                      SharedPath(json::Text(one, "path")).native()));
-    }
-    ExpectDecision(Call(arguments), want);
+    ExpectDecision(Call(ResolveArguments(input) + CatalogArguments(input)), want);
   });
 }
 
@@ -88,6 +92,41 @@ TEST_F(CliConformanceTest, ResolvesThroughTheRpc) {
   ForEachCase("resolve", [&](const json::Value& input, const json::Value& want) {
     resolver.Serve(select::CatalogsOf(input));
     ExpectDecision(Call(ResolveArguments(input) + Arguments{"--server", resolver.address()}), want);
+  });
+}
+
+Arguments SolveArguments(const json::Value& input) {
+  Arguments arguments = {"solve"};
+  for (const json::Value& one : json::Items(input, "requests")) {
+    const std::string_view channel = json::Text(one, "channel");
+    arguments.push_back(
+        fmt::format("{}{}{}", json::Text(one, "package"), channel.empty() ? "" : "/", channel));
+  }
+  for (const json::Value& one : json::Items(input, "installed")) {
+    const std::string name(json::Text(one, "name"));
+    arguments.push_back(fmt::format("--installed={}@{}", name, select::VersionInName(name)));
+  }
+  return arguments;
+}
+
+void ExpectSolution(const Finished& run, const json::Value& want) {
+  ASSERT_EQ(run.exit_code, json::Flag(want, "unsatisfiable") ? 1 : 0) << run.err;
+  if (run.exit_code != 0) return;
+  const json::Value got = json::Parse(run.out).value();
+  std::vector<std::string> names;
+  TextMap from;
+  for (const json::Value& bundle : json::At(got, "bundles").as_array())
+    from[names.emplace_back(json::Text(bundle, "name"))] = json::Text(bundle, "catalog");
+  EXPECT_THAT(names, testing::UnorderedElementsAreArray(json::Texts(want, "bundles")));
+  EXPECT_THAT(from, testing::IsSupersetOf(json::TextMembers(want, "from")));
+}
+
+TEST_F(CliConformanceTest, SolvesOfflineAndThroughTheRpc) {
+  LocalResolver resolver;
+  ForEachCase("dependencies", [&](const json::Value& input, const json::Value& want) {
+    ExpectSolution(Call(SolveArguments(input) + CatalogArguments(input)), want);
+    resolver.Serve(select::CatalogsOf(input));
+    ExpectSolution(Call(SolveArguments(input) + Arguments{"--server", resolver.address()}), want);
   });
 }
 

@@ -99,7 +99,8 @@ std::string CauseText(const Cause& cause) {
       return fmt::format("only one version of {} can be installed{}", Escaped(cause.subject),
                          cause.bundles.empty() ? "" : "; the catalogs have " + bundles);
     case CauseKind::kOneProvider:
-      return fmt::format("{} can have only one provider, and comes with {}", cause.subject, bundles);
+      return fmt::format("only one of {} can be installed, since each provides {}",
+                         Escaped(ListText(PackagesOf(cause.bundles))), cause.subject);
   }
   return {};
 }
@@ -134,10 +135,13 @@ std::string Headline(const Conflict& conflict, const Cause& main) {
   } else if (requested.size() + installed.size() > 1) {
     text += " together";
   }
-  if (main.kind == CauseKind::kOnePerPackage)
-    return fmt::format("{}: no one version of {} will do.", text, Escaped(main.subject));
+  if (main.kind == CauseKind::kOnePerPackage) {
+    return fmt::format("{}: that would take two versions of {} at once.", text, Escaped(main.subject));
+  }
   if (main.kind != CauseKind::kOneProvider) return fmt::format("{}: {}.", text, CauseText(main));
   const std::vector<std::string> providers = PackagesOf(main.bundles);
+  if (installed.size() + requested.size() == 2 && providers.size() == 2 && conflict.causes.size() == 3)
+    return fmt::format("{}: both provide {}.", text, main.subject);
   return fmt::format("{}: {} {} provide {}.", text, Escaped(ListText(providers)),
                      providers.size() == 2 ? "both" : "all", main.subject);
 }
@@ -154,7 +158,7 @@ std::string Remedy(const Conflict& conflict, const Cause& main) {
       return "Do without one of these packages, or choose versions that do not share the API.";
     case CauseKind::kOnePerPackage:
       return fmt::format("Choose versions or channels that agree on {}, or {}.", Escaped(main.subject),
-                         has(CauseKind::kInstalled) ? "upgrade or remove what is installed first"
+                         has(CauseKind::kInstalled) ? "first change or remove what is installed"
                                                     : "drop one of the requests");
     case CauseKind::kReserved:
       return fmt::format("Change the version or channel that {} asks for.", Escaped(main.owner));

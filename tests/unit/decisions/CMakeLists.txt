@@ -1,1 +1,1 @@
-chandler_test(unit_decisions PRIVATE chandler_json chandler_resolver_api)
+chandler_test(unit_decisions PRIVATE chandler_json chandler_resolver_api chandler_solve)
