@@ -109,7 +109,7 @@ bool IsDeadEnd(const Cause& cause) { return cause.kind == CauseKind::kUnusable |
 
 // What the first sentence blames: a clash if there is one, or else the first need that nothing meets.
 const Cause& MainCause(const Conflict& conflict) {
-  for (const CauseKind kind : {CauseKind::kOneProvider, CauseKind::kOnePerPackage, CauseKind::kReserved}) {
+  for (const CauseKind kind : {CauseKind::kOnePerPackage, CauseKind::kOneProvider, CauseKind::kReserved}) {
     const auto found = std::ranges::find(conflict.causes, kind, &Cause::kind);
     if (found != conflict.causes.end()) return *found;
   }
@@ -139,11 +139,10 @@ std::string Headline(const Conflict& conflict, const Cause& main) {
     return fmt::format("{}: that would take two versions of {} at once.", text, Escaped(main.subject));
   }
   if (main.kind != CauseKind::kOneProvider) return fmt::format("{}: {}.", text, CauseText(main));
-  const std::vector<std::string> providers = PackagesOf(main.bundles);
-  if (installed.size() + requested.size() == 2 && providers.size() == 2 && conflict.causes.size() == 3)
+  if (installed.size() + requested.size() == 2 && PackagesOf(main.bundles).size() == 2 &&
+      conflict.causes.size() == 3)
     return fmt::format("{}: both provide {}.", text, main.subject);
-  return fmt::format("{}: {} {} provide {}.", text, Escaped(ListText(providers)),
-                     providers.size() == 2 ? "both" : "all", main.subject);
+  return fmt::format("{}: that would take two providers of {}.", text, main.subject);
 }
 
 std::string Remedy(const Conflict& conflict, const Cause& main) {
@@ -206,6 +205,8 @@ std::string ReleasesText(std::span<const Release> releases, std::string_view con
   std::vector<std::string> texts = PackagesOf(releases);
   for (size_t i = 0; i < std::min(texts.size(), kMaxListed); ++i)
     texts[i] = fmt::format("{} {}", Escaped(texts[i]), VersionsText(releases, texts[i], conjunction));
+  // A comma keeps the packages apart from the versions, which have the same conjunction.
+  if (texts.size() == 2 && releases.size() > 2) texts.front() += ',';
   return ListText(texts, conjunction);
 }
 

@@ -10,6 +10,9 @@
 namespace chandler::solve {
 namespace {
 
+// For all wishes together, and short: a member whose needs are too hard to solve must not stall the others.
+constexpr absl::Duration kWishTimeLimit = absl::Seconds(1);
+
 bool ByAge(const Member* a, const Member* b) { return IsOlder(*a, *b); }
 
 // Cheaper than a decision, which most members are thus spared.
@@ -56,7 +59,7 @@ bool IsFirmlyMet(const Requirement& requirement, Members members) {
 }
 
 Neighbourhood::Neighbourhood(const Member& self, Members others, const select::CatalogList& catalogs)
-    : self_(self), others_(others), catalogs_(catalogs), deadline_(absl::Now() + kTimeLimit) {}
+    : self_(self), others_(others), catalogs_(catalogs) {}
 
 const select::Decision& Neighbourhood::DecisionOf(const Member& member) {
   const auto [entry, is_new] = decisions_.try_emplace(&member);
@@ -82,7 +85,8 @@ Root Neighbourhood::SelfAs(Root::Kind kind, std::span<const catalog::Bundle* con
 }
 
 absl::StatusOr<Neighbourhood::Solution> Neighbourhood::SolveWith(std::vector<Root> roots,
-                                                                 std::vector<const Member*> members) {
+                                                                 std::vector<const Member*> members,
+                                                                 absl::Time deadline) {
   if (by_age_.empty()) {
     by_age_.assign(others_.begin(), others_.end());
     std::ranges::sort(by_age_, ByAge);
@@ -109,13 +113,13 @@ absl::StatusOr<Neighbourhood::Solution> Neighbourhood::SolveWith(std::vector<Roo
   RETURN_IF_ERROR(members.front()->request.selector);
   ASSIGN_OR_RETURN(
       Outcome outcome,
-      Search({std::move(roots), SelectedCatalogs(catalogs_, *members.front()->request.selector), deadline_}));
+      Search({std::move(roots), SelectedCatalogs(catalogs_, *members.front()->request.selector), deadline}));
   return Solution{std::move(outcome), std::move(members)};
 }
 
 absl::StatusOr<Neighbourhood::Solution> Neighbourhood::SolveForSelf(
     std::span<const catalog::Bundle* const> bundles, const select::Catalog* from) {
-  return SolveWith({SelfAs(Root::Kind::kRequested, bundles, from)}, {&self_});
+  return SolveWith({SelfAs(Root::Kind::kRequested, bundles, from)}, {&self_}, absl::Now() + kTimeLimit);
 }
 
 Neighbourhood::Wish Neighbourhood::WishOfOthers(std::span<const catalog::Bundle* const> bundles,
@@ -129,6 +133,7 @@ Neighbourhood::Wish Neighbourhood::WishOfOthers(std::span<const catalog::Bundle*
     if (best != nullptr && !Holds(*other, *best) && !best->DependencyType().empty()) waiting.push_back(other);
   }
   std::ranges::sort(waiting, ByAge);
+  const absl::Time deadline = absl::Now() + kWishTimeLimit;
 
   // What self gets if these members get their way; null if they cannot, or do without it.
   const auto bundle_for = [&](std::vector<const Member*> members) -> const catalog::Bundle* {
@@ -137,7 +142,7 @@ Neighbourhood::Wish Neighbourhood::WishOfOthers(std::span<const catalog::Bundle*
     for (const Member* member : members) roots.push_back(RequestOf(*member, Root::Kind::kRequested));
     roots.push_back(SelfAs(Root::Kind::kReserved, bundles, from));
     members.push_back(&self_);
-    const absl::StatusOr<Solution> solution = SolveWith(std::move(roots), std::move(members));
+    const absl::StatusOr<Solution> solution = SolveWith(std::move(roots), std::move(members), deadline);
     if (!solution.ok()) return nullptr;
     for (const Pick& pick : solution->outcome.picks) {
       if (solution->MemberOf(pick) == &self_) return pick.option.bundle;

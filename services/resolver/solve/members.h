@@ -62,12 +62,12 @@ class Neighbourhood {
   Root SelfAs(Root::Kind kind, std::span<const catalog::Bundle* const> bundles,
               const select::Catalog* from) const;
   // `roots` are those of `members`, of which the first chooses the catalogs. The other members follow.
-  absl::StatusOr<Solution> SolveWith(std::vector<Root> roots, std::vector<const Member*> members);
+  absl::StatusOr<Solution> SolveWith(std::vector<Root> roots, std::vector<const Member*> members,
+                                     absl::Time deadline);
 
   const Member& self_;
   const Members others_;
   const select::CatalogList& catalogs_;
-  const absl::Time deadline_;
   std::vector<const Member*> by_age_;  // The others, once they are needed.
   absl::flat_hash_map<const Member*, select::Decision> decisions_;
 };

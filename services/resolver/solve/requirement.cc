@@ -27,7 +27,7 @@ class RequirementReader {
                          : type == "olm.gvk.required"   ? Api(value)
                          : type == "olm.label.required" ? Label(value)
                                                         : Package(value);
-    if (!problem_.empty()) result = {.name = fmt::format("an {} property that {}", type, problem_)};
+    if (!problem_.empty()) result = {.name = fmt::format("an {} property {}", type, problem_)};
     result.message = fmt::format("{}", fmt::join(messages_, "; "));
     return result;
   }
@@ -47,14 +47,14 @@ class RequirementReader {
       if (name != std::end(names)) {
         fields[name - names] = &member.value();
       } else if (strict_) {
-        Complain("has the unknown key " + Quote(member.key()));
+        Complain("with the unknown key " + Quote(member.key()));
       }
     }
     return fields;
   }
 
   std::string Required(const json::Value& field, std::string_view name) {
-    if (json::Text(field).empty()) Complain(fmt::format("has no {}", name));
+    if (json::Text(field).empty()) Complain(fmt::format("with no {}", name));
     return std::string(json::Text(field));
   }
 
@@ -65,7 +65,7 @@ class RequirementReader {
     if (parsed.ok()) {
       term.range = *std::move(parsed);
     } else {
-      Complain("has the invalid range " + Quote(term.version));
+      Complain("with the invalid range " + Quote(term.version));
     }
     return term;
   }
@@ -83,27 +83,28 @@ class RequirementReader {
   Requirement Compound(TermKind kind, const json::Value& value, int depth) {
     Requirement term{kind};
     const json::Value& list = *Fields(value, {"constraints"})[0];
-    if (!value.is_object() || !(list.is_array() || list.is_null())) Complain("has no list of constraints");
+    if (!value.is_object() || !(list.is_array() || list.is_null())) Complain("with no list of constraints");
     for (const json::Value& item : json::Items(list)) term.terms.push_back(Constraint(item, depth + 1));
     return term;
   }
 
   Requirement Constraint(const json::Value& value, int depth) {
     if (depth > kMaxConstraintDepth) {
-      Complain(fmt::format("is nested more than {} deep", kMaxConstraintDepth));
+      Complain(fmt::format("nested more than {} deep", kMaxConstraintDepth));
       return {};
     }
     const auto fields = Fields(value, {"gvk", "package", "all", "any", "not", "cel", "failureMessage"});
     const auto [gvk, package, all, any, none, cel, message] = fields;
     if (!json::Text(*message).empty()) messages_.emplace_back(json::Text(*message));
     const auto tests = std::count_if(fields.begin(), fields.end() - 1, [](auto* f) { return !f->is_null(); });
-    if (tests != 1) Complain(tests == 0 ? "has an empty constraint" : "has several tests in one constraint");
+    if (tests != 1)
+      Complain(tests == 0 ? "with an empty constraint" : "with several tests in one constraint");
     if (!gvk->is_null()) return Api(*gvk);
     if (!package->is_null()) return Package(*package);
     if (!all->is_null()) return Compound(TermKind::kAll, *all, depth);
     if (!any->is_null()) return Compound(TermKind::kAny, *any, depth);
     if (!none->is_null()) return Compound(TermKind::kNot, *none, depth);
-    Complain("has a cel rule, which Chandler does not evaluate");
+    Complain("with a cel rule, which Chandler does not evaluate");
     return {};
   }
 

@@ -70,7 +70,7 @@ TEST(SolveTest, MeetsOrExplainsEachKindOfRequirement) {
        "needs not package app 1.x, which no requested or installed bundle meets"},
       {Constraint("{failureMessage: \"both\\e\", all: {constraints: [" + queue + "," + db + "]}}"),
        "which one bundle would have to meet alone, and none does; its authors say \"both\\"},
-      {Constraint("{any: {constraints: [" + db + ", {cel: {rule: 'true'}}]}}"), "has a cel rule"},
+      {Constraint("{any: {constraints: [" + db + ", {cel: {rule: 'true'}}]}}"), "property with a cel rule"},
       {Constraint("{package: {packageName: db, versionRange: 1.x}, gvk: {}}"), "several tests"},
       {Constraint("{pakage: {}}"), "the unknown key \"pakage\""},
       {Constraint("{}"), "an empty constraint"},
