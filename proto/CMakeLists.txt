@@ -6,7 +6,10 @@ function(chandler_proto package)
   endif()
   list(TRANSFORM protos REPLACE "\\.proto$" ".pb.cc" OUTPUT_VARIABLE messages)
   list(TRANSFORM protos REPLACE "\\.proto$" ".grpc.pb.cc" OUTPUT_VARIABLE stubs)
-  add_custom_command(OUTPUT ${messages} ${stubs}
+  # Unless the headers are outputs too, their users are not rebuilt in the run that changes them.
+  set(headers ${messages} ${stubs})
+  list(TRANSFORM headers REPLACE "\\.cc$" ".h")
+  add_custom_command(OUTPUT ${messages} ${stubs} ${headers}
     COMMAND protobuf::protoc -I. "--cpp_out=${CMAKE_CURRENT_BINARY_DIR}" "--grpc_out=${CMAKE_CURRENT_BINARY_DIR}"
       "--plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>" ${protos}
     DEPENDS ${protos} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")

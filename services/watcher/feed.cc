@@ -90,6 +90,7 @@ absl::Status Feed::Distribute(std::string_view json, const std::function<void(Vi
     if (!slot.is_fed) continue;
     ASSIGN_OR_RETURN(kube::Object object, kube::ReadObject(json, projection));
     if (IsSecret(query_.gvk)) RedactSecret(object);
+    if (query_.gvk.Is("", "ConfigMap")) object.annotations.erase(kube::kLastAppliedAnnotation);
     act(*slot.view, std::move(object));
   }
   return absl::OkStatus();

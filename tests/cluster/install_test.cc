@@ -109,17 +109,6 @@ TEST_F(InstallTest, FaultsNameTheirCauseAndHoldUpNobodyElse) {
   EXPECT_TRUE(AwaitCondition(ClusterOperatorRef("chandler"), "Progressing", "False"));
 }
 
-TEST_F(InstallTest, RefusesABundleWithDependenciesBeforeApplyingAnything) {
-  Serve({}, fmt::format(R"({{schema: olm.bundle, package: {0}, name: needy, image: "{1}", properties: [
-      {{type: olm.package, value: {{packageName: {0}, version: 1.0.0}}}},
-      {{type: olm.package.required, value: {{packageName: other, versionRange: ">=1.0.0"}}}}]}})",
-                        name, PushBundle(Sample("1.0.0"))));
-  EXPECT_TRUE(
-      AwaitCondition(Request(), "Progressing", "True Retrying",
-                     R"(bundle "needy" has a dependency declared via property "olm.package.required")"));
-  EXPECT_THAT(OwnedObjects(name), testing::IsEmpty());
-}
-
 TEST_F(InstallTest, WaitsForItsNamespace) {
   Serve({Sample("1.0.0")});
   const kube::Ref extension = Request("{}", "{namespace: " + name + "-late}");

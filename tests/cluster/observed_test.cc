@@ -119,13 +119,9 @@ std::vector<Situation> ObservedTest::Situations() {
        }},
       {"dependencies",
        [](T& t) {
-         t.Serve({},
-                 fmt::format(
-                     "{{schema: olm.bundle, package: {0}, name: a, image: '{1}', properties: [{{type: "
-                     "olm.package, value: {{packageName: {0}, version: 1.0.0}}}}, "
-                     "{{type: olm.package.required, value: {{packageName: b, versionRange: '>=1.0.0'}}}}]}}",
-                     t.name, PushBundle(t.Sample("1.0.0"))));
-         t.Request();
+         SampleBundle needy = t.Sample("1.0.0");
+         needy.properties = "{type: olm.package.required, value: {packageName: b, versionRange: '>=1.0.0'}}";
+         t.Want({{.package = "b", .version = "1.0.0"}, needy});
        },
        readable},
       {"deprecation", [](T& t) { t.Deprecate(); }},

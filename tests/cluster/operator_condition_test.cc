@@ -17,8 +17,6 @@ class OperatorConditionTest : public ClusterTest {
       ASSERT_OK(Apply(
           ReadFile(SharedPath("corpus/crds/olm-v0/operators.coreos.com_operatorconditions.yaml")).value()));
     }
-    ASSERT_OK(Apply(
-        ReadFile(SourceDir() / "deploy/helm/chandler/templates/operatorcondition-policy.yaml").value()));
   }
 
   static void TearDownTestSuite() {

@@ -54,6 +54,34 @@ TEST_F(RecoveryTest, KillingAnyProcessDuringAnInstallEndsInTheSameState) {
   }
 }
 
+TEST_F(RecoveryTest, WritesNothingUntilOlmV1IsScaledDownAndItsLeaseHasLapsed) {
+  Serve({Sample("1.0.0")});
+  const kube::Ref olm = Namespaced("apps/v1", "Deployment", "operator-controller-controller-manager");
+  ASSERT_OK(Apply(fmt::format(
+      "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: {}, namespace: {}}}, spec: {{selector: "
+      "{{matchLabels: {{a: b}}}}, "
+      "template: {{metadata: {{labels: {{a: b}}}}, spec: {{containers: [{{name: c, image: x}}]}}}}}}}}",
+      olm.name, name)));
+  const kube::Ref chandler = ClusterOperatorRef("chandler");
+  ASSERT_TRUE(AwaitCondition(chandler, "Progressing", "True WaitingOnExternal",
+                             "OLM v1 to stop (Deployment " + name));
+  const AuditMark mark;
+  Request();
+  ASSERT_OK(
+      Apply(fmt::format("{{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {{name: "
+                        "catalogd-operator-lock, namespace: {}}}, "
+                        "spec: {{holderIdentity: olm, leaseDurationSeconds: 600}}}}",
+                        name)));
+  ASSERT_OK(Patch(olm, "{spec: {replicas: 0}}"));
+  ASSERT_TRUE(
+      AwaitCondition(chandler, "Progressing", "True WaitingOnExternal", "OLM v1 to stop (Lease " + name));
+  EXPECT_THAT(mark.Work(), testing::Each(testing::Not(testing::StartsWith("resolver"))));
+
+  ASSERT_OK(Patch(Namespaced("coordination.k8s.io/v1", "Lease", "catalogd-operator-lock"),
+                  "{spec: {leaseDurationSeconds: 2}}"));
+  EXPECT_TRUE(AwaitInstalled(Extension(), "1.0.0"));
+}
+
 TEST_F(RecoveryTest, AtRestItOnlyWatchesAndRenewsLeases) {
   ASSERT_TRUE(Install({Sample("1.0.0")}));
   ASSERT_TRUE(AwaitCondition(RequestAs(name + "-typo", "{}"), "Progressing", "True Retrying"));

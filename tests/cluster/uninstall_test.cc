@@ -96,25 +96,27 @@ TEST_F(UninstallTest, OrphanDeletionRemovesNothingEvenIfTheResolverMissesIt) {
   EXPECT_TRUE(AwaitNothingOwned());
 }
 
-TEST_F(UninstallTest, ASecondExtensionForThePackageCollidesAndItsRemovalHarmsNothing) {
-  ASSERT_TRUE(Install({Sample("1.0.0")}));
+TEST_F(UninstallTest, ArchivingOrRemovingARevisionThatCollidedHarmsNothing) {
+  const SampleBundle first = Sample("1.0.0");
+  const SampleBundle rival = {
+      .package = name + "-rival", .version = "1.0.0", .extra_manifests = first.extra_manifests};
+  ASSERT_TRUE(Install({rival, first}));
   const std::vector<std::string> before = OwnedObjects(name);
-  const kube::Ref second = RequestAs(name + "-again", "{packageName: " + name + "}");
+  const std::string map = UidOf(ConfigMap());
+  const kube::Ref second = RequestAs(rival.package, "{}");
   ASSERT_TRUE(
       AwaitCondition(second, "Progressing", "True Retrying", "Conflicting Owner: ClusterExtension/" + name));
-  RequestAs(second.name, "{packageName: " + name + "}",
+  RequestAs(rival.package, "{}",
             "{config: {configType: Inline, inline: {deploymentConfig: {nodeSelector: {a: b}}}}}");
-  const kube::Ref first_attempt = {Set(1).gvk, "", second.name + "-1"};
-  ASSERT_TRUE(AwaitCondition({Set(1).gvk, "", second.name + "-2"}, "Progressing",
+  ASSERT_TRUE(AwaitCondition({Set(1).gvk, "", rival.package + "-2"}, "Progressing",
                              "True Retrying: revision object collisions"));
+  const kube::Ref first_attempt = {Set(1).gvk, "", rival.package + "-1"};
   ASSERT_OK(Patch(first_attempt, "{spec: {lifecycleState: Archived}}"));
   ASSERT_TRUE(AwaitCondition(first_attempt, "Progressing", "False Archived"));
-  EXPECT_TRUE(AwaitInstalled(Extension(), "1.0.0"));
-  const std::string account = UidOf(Namespaced("v1", "ServiceAccount"));
   ASSERT_OK(DeleteObject(second));
   ASSERT_TRUE(AwaitGone(second));
   EXPECT_EQ(OwnedObjects(name), before);
-  EXPECT_EQ(UidOf(Namespaced("v1", "ServiceAccount")), account);
+  EXPECT_EQ(UidOf(ConfigMap()), map);
 }
 
 }  // namespace

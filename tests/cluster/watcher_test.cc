@@ -238,6 +238,26 @@ TEST_F(WatcherTest, ADeletionMissedDuringAnOutageIsDerivedAfterThe410) {
               HasSubstr("ConfigMap: too old resource version"));
 }
 
+TEST_F(WatcherTest, AConfigMapsContentReachesOnlyThoseWhoAskForIt) {
+  ASSERT_OK(Apply(fmt::format(
+      "{{apiVersion: v1, kind: ConfigMap, data: {{a: hunter2}}, metadata: {{name: m, namespace: {}, "
+      "annotations: {{kept: x, {}: hunter2}}}}}}",
+      ns_, kube::kLastAppliedAnnotation)));
+  const kube::Ref map = {{"", "v1", "ConfigMap"}, ns_, "m"};
+  const mirror::Mirror mirror(
+      grpc::CreateChannel(ClusterEnv("CHANDLER_WATCHER"), grpc::InsecureChannelCredentials()),
+      {map.gvk, ns_});
+  ASSERT_TRUE(mirror.AwaitSynced(absl::Minutes(1)));
+  EXPECT_EQ(mirror.Find("m", ns_)->annotations, (TextMap{{"kept", "x"}}));
+
+  kube::Call label = kube::MergePatch(map, R"({"metadata": {"labels": {"a": "b"}}})");
+  label.version_only = true;
+  const std::string reply = Admin().Send(std::move(label)).value();
+  EXPECT_THAT(reply, testing::Not(testing::HasSubstr("hunter2")));
+  EXPECT_EQ(kube::ReadObject(reply)->resource_version,
+            json::Text(GetObject(map), "metadata.resourceVersion"));
+}
+
 TEST_F(WatcherTest, SecretDataNeverTravels) {
   ASSERT_OK(Apply(fmt::format(R"(
 apiVersion: v1

@@ -37,7 +37,11 @@ void Leader::Start(std::string identity) {
   thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
 }
 
-bool Leader::leading() const { return Steady::now() < leading_until_.load(); }
+bool Leader::holds_lease() const { return Steady::now() < leading_until_.load(); }
+
+void Leader::Suspend(bool suspended) {
+  if (suspended_.exchange(suspended) != suspended) listeners_.Notify();
+}
 
 std::string Leader::holder() const {
   const absl::MutexLock lock(&mutex_);
@@ -52,7 +56,7 @@ void Leader::Run(const std::stop_token& stop) {
   absl::Status last = absl::UnknownError("not tried");
   do {
     // After a good renewal the Lease is known, and the write's version check covers a surprise.
-    absl::Status status = last.ok() && leading() ? absl::OkStatus() : Observe(stop);
+    absl::Status status = last.ok() && holds_lease() ? absl::OkStatus() : Observe(stop);
     const std::string current = holder();
     if (status.ok() && (current.empty() || current == identity_ || Steady::now() >= lease_expires_)) {
       status = Write(false, stop);
@@ -62,14 +66,14 @@ void Leader::Run(const std::stop_token& stop) {
     if (!status.ok() && status != last && !stop.stop_requested())
       spdlog::warn("Lease {}: {}", ref_.name, status);
     last = status;
-    if (leading() == announced) continue;
+    if (holds_lease() == announced) continue;
     announced = !announced;
     gauge.Set(announced ? 1 : 0);
     spdlog::info("{} Lease {}", announced ? "holding" : "lost", ref_.name);
     listeners_.Notify();
   } while (SleepFor(last.ok() ? kRetryPeriod : kRetryPeriod / 4, stop));
 
-  if (!leading()) return;
+  if (!holds_lease()) return;
   leading_until_ = Steady::time_point();
   if (const absl::Status released = Write(true, {}); !released.ok()) {
     spdlog::warn("cannot release Lease {}: {}", ref_.name, released);

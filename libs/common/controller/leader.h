@@ -25,7 +25,11 @@ class Leader {
   void Start(std::string identity);
 
   // Turns false at the renew deadline, without waiting for a failed renewal to return.
-  bool leading() const;
+  bool holds_lease() const;
+
+  // Whether this replica may write: it holds the Lease and is not suspended.
+  bool leading() const { return holds_lease() && !suspended_; }
+  void Suspend(bool suspended);
 
   // The identity of whoever held the Lease when it was last read.
   std::string holder() const ABSL_LOCKS_EXCLUDED(mutex_);
@@ -44,6 +48,8 @@ class Leader {
   kube::Client client_;
   const kube::Ref ref_;
   std::atomic<std::chrono::steady_clock::time_point> leading_until_;
+
+  std::atomic<bool> suspended_ = false;
 
   // For the thread alone.
   std::string identity_;

@@ -23,7 +23,9 @@ struct Call {
   std::string content_type;
   std::string body;
   bool metadata_only = false;  // Asks for the reply without its content; a server may send it anyway.
-  std::string impersonate;     // A user name.
+  bool version_only =
+      false;                // Asks for a reply with no more than the resource version, not even annotations.
+  std::string impersonate;  // A user name.
   absl::Duration timeout = absl::Seconds(65);  // Just past the API server's own limit.
   std::stop_token stop;
   std::function<absl::Status(std::string_view)> on_data;  // As in http::Request.

@@ -31,6 +31,7 @@ absl::StatusOr<std::string> PathOf(const Call& call, const Resource& resource) {
 }
 
 std::string AcceptOf(const Call& call) {
+  if (call.version_only) return "application/json;as=Table;g=meta.k8s.io;v=v1";
   if (!call.metadata_only) return "application/json";
   const bool is_list = call.to_collection && !call.IsWrite() && !call.query.contains("watch");
   return fmt::format("application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json",
@@ -48,6 +49,7 @@ Client::~Client() = default;
 
 absl::StatusOr<http::Request> Client::ToRequest(Call& call) {
   ASSIGN_OR_RETURN(const Resource resource, discovery_.Find(call.ref.gvk, call.stop));
+  if (call.version_only) call.query["includeObject"] = "None";
   http::Request request = {.method = call.method,
                            .headers = {{"Accept", AcceptOf(call)}},
                            .body = std::move(call.body),

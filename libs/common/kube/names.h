@@ -35,6 +35,9 @@ struct Ref {
 inline const Gvk kCrdKind = {"apiextensions.k8s.io", "v1", "CustomResourceDefinition"};
 inline const Gvk kSecretKind = {"", "v1", "Secret"};
 
+// Where client-side `kubectl apply` keeps a copy of the whole object.
+inline constexpr char kLastAppliedAnnotation[] = "kubectl.kubernetes.io/last-applied-configuration";
+
 inline constexpr size_t kMaxLabelValue = 63;
 
 // Whether `text` can stand as one segment of an API path without changing its meaning.

@@ -89,6 +89,20 @@ absl::StatusOr<std::vector<json::Value>> ParseManifests(std::string_view bytes) 
   return objects;
 }
 
+absl::StatusOr<std::vector<json::Value>> PlainObjects(const TextMap& files) {
+  std::vector<json::Value> objects;
+  for (const auto& [path, bytes] : files) {
+    if (!path.starts_with("manifests/")) continue;
+    absl::StatusOr<std::vector<json::Value>> parsed = ParseManifests(bytes);
+    if (!parsed.ok())
+      return absl::FailedPreconditionError(
+          fmt::format("error parsing objects in {}: {}", Quote(path), parsed.status()));
+    std::ranges::move(*parsed, std::back_inserter(objects));
+  }
+  if (objects.empty()) return absl::FailedPreconditionError(R"(no objects found in "manifests")");
+  return objects;
+}
+
 absl::Status ConformCrd(json::Value& crd) {
   if (json::Text(crd, "kind") != kCrdKind)
     return absl::InvalidArgumentError("the object is not a CustomResourceDefinition");

@@ -24,6 +24,9 @@ bool HasKnownKindName(const json::Value& object);
 // The objects of one file, with lists flattened, and CSVs and CRDs read through their shapes.
 absl::StatusOr<std::vector<json::Value>> ParseManifests(std::string_view bytes);
 
+// The objects of a plain+v0 bundle, from contents by path. FailedPrecondition if it is malformed or empty.
+absl::StatusOr<std::vector<json::Value>> PlainObjects(const TextMap& files);
+
 // Reads an apiextensions.k8s.io/v1 CRD through its shape, which leaves out its status.
 absl::Status ConformCrd(json::Value& crd);
 

@@ -1,3 +1,4 @@
 chandler_library(chandler_controllers
   PUBLIC chandler_bundle chandler_catalog chandler_controller chandler_image chandler_rollout chandler_select
-  PRIVATE chandler_metrics)
+    chandler_solve
+  PRIVATE chandler_metrics chandler_operator_condition)

@@ -1,192 +1,196 @@
 #include "services/resolver/controllers/deployer.h"
 
-#include "libs/common/base/digest.h"
-#include "services/resolver/controllers/kinds.h"
-#include "services/resolver/controllers/preflight.h"
-#include "services/resolver/rollout/actor.h"
+#include "libs/operator_condition/objects.h"
 #include "services/resolver/rollout/inventory.h"
 #include "services/resolver/rollout/names.h"
-#include "services/resolver/rollout/packing.h"
 
 namespace chandler::controllers {
 namespace {
 
-constexpr char kRenderInputsAnnotation[] = "chandler.dev/render-inputs";
-constexpr char kBundleDigestAnnotation[] = "chandler.dev/bundle-digest";
-constexpr char kPropertiesAnnotation[] = "olm.properties";
-
-TextMap AnnotationsOf(const json::Value& spec_template) {
-  return json::TextMembers(spec_template, "metadata.annotations");
+json::Value TemplateOf(const kube::Object& deployment) {
+  return json::At(controller::FieldsOf(deployment), "spec.template");
 }
 
-// Chandler's own version and settings are left out, so that upgrading it restarts no operator.
-std::string RenderInputs(const Extension& extension, const BundleIdentity& target) {
-  const json::Array inputs = {json::ToObject(target.Annotations()), extension.object.uid, extension.config()};
-  return Sha256Hex(json::Serialize(inputs)).substr(0, 32);
+std::string AnnotationOf(const json::Value& spec_template, std::string_view key) {
+  const json::Value* value = json::Members(spec_template, "metadata.annotations").if_contains(key);
+  return value == nullptr ? "" : std::string(json::Text(*value));
 }
 
 // What can change without rendering again.
-void ApplySettings(const Extension& extension, json::Value& spec_template) {
+void ApplySettings(const Subject& subject, json::Value& spec_template) {
   json::Object& annotations = json::Edit(spec_template, "metadata.annotations");
-  for (const auto& entry : extension.account().AnnotationPatch()) {
+  for (const auto& entry : subject.account.AnnotationPatch()) {
     annotations.erase(entry.key());
     if (!entry.value().is_null()) annotations.insert(entry);
   }
   json::Edit(spec_template, "spec").erase("progressDeadlineMinutes");
-  if (const int64_t minutes = json::Integer(extension.fields, "spec.progressDeadlineMinutes"); minutes != 0) {
-    json::Edit(spec_template, "spec")["progressDeadlineMinutes"] = minutes;
-  }
+  if (subject.deadline_minutes != 0)
+    json::Edit(spec_template, "spec")["progressDeadlineMinutes"] = subject.deadline_minutes;
 }
 
-Deployer::Result Obstructed(Obstacle::Kind kind, const BundleIdentity& target, const absl::Status& cause) {
-  return {Obstacle{kind, fmt::format("error for resolved bundle {} with version {}: {}", Quote(target.name),
-                                     Quote(target.version), cause)}};
-}
-
-rollout::PackingOptions PackingOptionsFor(const Extension& extension, const BundleIdentity& target,
-                                          const PulledBundle& pulled, const std::string& system_namespace) {
-  rollout::PackingOptions options = {.owner = extension.owner(),
-                                     .secret_namespace = system_namespace,
-                                     .object_annotations = {{rollout::kPackageAnnotation, target.package},
-                                                            {rollout::kVersionAnnotation, target.version}},
-                                     .revision_annotations = target.Annotations()};
-  options.revision_annotations[kRenderInputsAnnotation] = RenderInputs(extension, target);
-  options.revision_annotations[kBundleDigestAnnotation] = pulled.digest;
-  if (!pulled.content.properties().empty())
-    options.revision_annotations[kPropertiesAnnotation] = pulled.content.properties();
-  return options;
-}
-
-// What the bundle says of itself that does not stop it, but that its user should know.
-std::vector<std::string> Doubts(const bundle::Bundle& content, const BundleIdentity& target) {
-  std::vector<std::string> doubts;
-  if (content.package() != target.package ||
-      !content.version().starts_with(Split(target.version, '+').front())) {
-    doubts.push_back(fmt::format("the catalog promised {} {}, but the image holds {} {}", target.package,
-                                 target.version, Quote(content.package()), Quote(content.version())));
-  }
-  if (const std::vector<std::string> apis = content.RequiredApis(); !apis.empty()) {
-    doubts.push_back(
-        fmt::format("{} expects these APIs, which were not checked: {}", target.name, fmt::join(apis, ", ")));
-  }
-  if (content.MentionsOperatorCondition())
-    doubts.push_back(target.name + " uses the OperatorCondition API, which Chandler does not serve");
-  return doubts;
+// A deployment of the right name is the subject's if it was made for it, or for an earlier subject of that
+// name and package that was deleted with the orphan policy.
+std::optional<Obstacle> DeploymentObstacle(const Subject& subject, const kube::Object& deployment,
+                                           const std::optional<BundleIdentity>& held) {
+  const bool is_orphan = deployment.Controller() == nullptr && held && held->package == subject.package &&
+                         rollout::LabelledOwnerKey(deployment) == subject.owner().Key();
+  if (!deployment.deleted && (deployment.IsOwnedBy(subject.object.uid) || is_orphan)) return std::nullopt;
+  return Obstacle{
+      Obstacle::kRetrying,
+      fmt::format("ClusterObjectDeployment {} {}", Quote(deployment.name),
+                  deployment.deleted ? "is being deleted" : "belongs to something else; choose another name"),
+      true};
 }
 
 }  // namespace
 
-Deployer::Deployer(const mirror::Mirror& extensions, rollout::Mirrors& mirrors, Images& images,
-                   bundle::CertificateProvider provider, controller::Events& events,
-                   std::function<void(const std::string&)> wake)
-    : extensions_(extensions),
-      mirrors_(mirrors),
+absl::StatusOr<controller::Outcome> Deployer::Result::Outcome() const {
+  if (obstacle && obstacle->needs_retry) return absl::UnavailableError(obstacle->message);
+  return controller::Outcome::Done();
+}
+
+Deployer::Deployer(rollout::Mirrors& mirrors, Images& images, bundle::CertificateProvider provider,
+                   controller::Events& events)
+    : mirrors_(mirrors),
       images_(images),
       provider_(provider),
       events_(events),
-      pulls_(std::move(wake)) {}
+      operator_conditions_(mirrors.watcher,
+                           {.gvk = operator_condition::kKind, .label_selector = rollout::kOwnerUidLabel}),
+      pulls_([this](const std::string& key) { pulled_.Notify(key); }) {}
 
-absl::StatusOr<Deployer::Result> Deployer::Deploy(Extension& extension,
-                                                  std::optional<kube::Object>& deployment,
-                                                  const BundleIdentity& target, controller::Pass& pass) {
-  const json::Value stored_template =
-      deployment ? json::At(controller::FieldsOf(*deployment), "spec.template") : json::Value();
+Subscription Deployer::Serve(const kube::Gvk& kind, controller::Controller& controller) {
+  const auto name_in = [prefix = rollout::Owner{kind.kind}.Key()](const std::string& key) {
+    return key.starts_with(prefix) ? key.substr(prefix.size()) : "";
+  };
+  const controller::KeyMapper owners = controller::ByIndex(
+      [name_in](const kube::Object& object) { return name_in(rollout::LabelledOwnerKey(object)); });
+  // The deployment rolls up what happens to its sets, so only their loss, or a Secret's, is news.
+  const auto on_loss = [owners](const mirror::Delta& delta) {
+    return !delta.after || delta.after->deleted ? owners(delta) : std::vector<std::string>();
+  };
+  controller.Watch(mirrors_.deployments, owners);
+  controller.Watch(mirrors_.sets, on_loss);
+  controller.Watch(mirrors_.secrets, on_loss);
+  auto subscriptions = std::make_shared<std::vector<Subscription>>();
+  subscriptions->push_back(pulled_.Add([&controller, name_in](const std::string& key) {
+    if (const std::string name = name_in(key); !name.empty()) controller.Enqueue(name);
+  }));
+  subscriptions->push_back(operator_conditions_.OnChange([&controller, owners](const mirror::Delta& delta) {
+    if (!delta.before) return;
+    for (const std::string& name : owners(delta)) controller.Enqueue(name);
+  }));
+  return subscriptions;
+}
+
+absl::StatusOr<Deployer::Result> Deployer::Deploy(const Subject& subject,
+                                                  std::optional<BundleIdentity> target,
+                                                  controller::Pass& pass) {
+  Result result;
+  const bool has_new_choice = target.has_value();
+  if (const kube::ObjectPtr stored = mirrors_.deployments.Find(subject.deployment_name)) {
+    const std::optional<BundleIdentity> held = HeldBundle(stored.get());
+    result.obstacle = DeploymentObstacle(subject, *stored, held);
+    if (result.obstacle) return result;
+    result.deployment = *stored;
+    if (!target) target = held;
+  }
+  absl::Status written = target ? Converge(subject, *target, result, pass) : absl::OkStatus();
+  if (written.ok() && !result.obstacle) {
+    pulls_.Forget(subject.owner().Key());
+    if (has_new_choice) written = DeleteUnusedSecrets(subject, *result.deployment, pass.client());
+  }
+  if (absl::IsAborted(written) || absl::IsAlreadyExists(written)) return written;
+  if (!written.ok()) result.obstacle = Obstacle{Obstacle::kRetrying, std::string(written.message()), true};
+  return result;
+}
+
+absl::Status Deployer::Converge(const Subject& subject, const BundleIdentity& target, Result& result,
+                                controller::Pass& pass) {
+  const json::Value stored_template = result.deployment ? TemplateOf(*result.deployment) : json::Value();
   json::Value spec_template = stored_template;
   const bool has_content = std::ranges::all_of(
       rollout::SecretsReferencedBy(json::Items(stored_template, "spec.phases"), mirrors_.system_namespace),
       [&](const kube::Ref& secret) { return mirrors_.secrets.Find(secret.name, secret.ns) != nullptr; });
-  Result result;
   if (!has_content ||
-      Lookup(AnnotationsOf(stored_template), kRenderInputsAnnotation) != RenderInputs(extension, target)) {
-    ASSIGN_OR_RETURN(result, Prepare(extension, target, spec_template, pass));
+      AnnotationOf(stored_template, kRenderInputsAnnotation) != RenderInputs(subject, target)) {
+    RETURN_IF_ERROR(Renew(subject, target, spec_template, result, pass));
   }
-  if (spec_template.is_null()) return result;
+  if (spec_template.is_null()) return absl::OkStatus();
 
   // Settings take effect even while a new bundle is held up: a new account must confine the old one too.
-  ApplySettings(extension, spec_template);
-  RETURN_IF_ERROR(pass.SetFinalizer(extensions_, extension.object, kUninstallFinalizer, true));
-  if (spec_template != stored_template || !deployment->IsOwnedBy(extension.object.uid)) {
-    RETURN_IF_ERROR(Write(extension, deployment, spec_template, pass));
-  }
-  if (!result.obstacle) pulls_.Forget(extension.object.name);
-
-  return result;
+  ApplySettings(subject, spec_template);
+  RETURN_IF_ERROR(pass.SetFinalizer(subject.mirror, subject.object, kUninstallFinalizer, true));
+  if (spec_template == stored_template && result.deployment->IsOwnedBy(subject.object.uid))
+    return absl::OkStatus();
+  return Write(subject, result.deployment, std::move(spec_template), pass);
 }
 
-absl::StatusOr<Deployer::Result> Deployer::Prepare(const Extension& extension, const BundleIdentity& target,
-                                                   json::Value& spec_template, controller::Pass& pass) {
-  const Pulls<PulledBundle>::State state = Pull(extension, target, spec_template);
+absl::Status Deployer::Renew(const Subject& subject, const BundleIdentity& target, json::Value& spec_template,
+                             Result& result, controller::Pass& pass) {
+  const auto is_target = [&](const std::optional<BundleIdentity>& bundle) {
+    return bundle && bundle->Key() == target.Key();
+  };
+  const bool is_held =
+      is_target(BundleIdentity::Of(json::TextMembers(spec_template, "metadata.annotations")));
+  const Pulls<PulledBundle>::State state =
+      Pull(subject, target, is_held ? AnnotationOf(spec_template, kBundleDigestAnnotation) : "");
   if (!state.result) {
-    return Result{.obstacle = Obstacle{Obstacle::kPulling, fmt::format("Pulling bundle {} from {}.",
-                                                                       Quote(target.name), target.image)},
-                  .pulling_since = state.started};
+    result.obstacle = Obstacle{Obstacle::kPending,
+                               fmt::format("Pulling bundle {} from {}.", Quote(target.name), target.image)};
+    result.quiet_until = state.started + kQuietPull;
+    return absl::OkStatus();
   }
   if (const absl::Status& error = state.result->status(); !error.ok()) {
-    return Obstructed(absl::IsInvalidArgument(error) ? Obstacle::kBlocked : Obstacle::kRetrying, target,
-                      error);
+    result.obstacle = BundleObstacle(
+        absl::IsInvalidArgument(error) ? Obstacle::kBlocked : Obstacle::kRetrying, target, error);
+    return absl::OkStatus();
   }
-  const PulledBundle& pulled = **state.result;
-  if (const absl::Status account = rollout::Actor(pass.client(), extension.account()).AccountExists();
-      !account.ok()) {
-    return Result{
-        .obstacle =
-            Obstacle{Obstacle::kNoAccount,
-                     fmt::format("operation cannot proceed due to the following validation error(s): {}",
-                                 account)},
-        .needs_retry = true};
+  const std::vector<rollout::Revision> revisions =
+      rollout::ToRevisions(mirrors_.sets.Indexed(subject.owner().Key()));
+  const rollout::Revision* replaced = InstalledRevision(revisions);
+  if (is_held || (replaced != nullptr && is_target(BundleIdentity::Of(replaced->object.annotations))))
+    replaced = nullptr;
+
+  std::variant<Prepared, Obstacle> outcome = Prepare(
+      pass.client(), {subject, target, **state.result, replaced, provider_, mirrors_.system_namespace});
+  if (auto* obstacle = std::get_if<Obstacle>(&outcome)) {
+    result.obstacle = std::move(*obstacle);
+    return absl::OkStatus();
   }
-  absl::StatusOr<std::vector<json::Value>> objects =
-      bundle::Render(pulled.content, extension.install_namespace(), extension.config(), provider_);
-  if (!objects.ok()) {
-    return Obstructed(
-        absl::IsInvalidArgument(objects.status()) ? Obstacle::kInvalidConfiguration : Obstacle::kRetrying,
-        target, objects.status());
-  }
-  if (const absl::Status refusal = Preflight(pass.client(), extension, pulled.content, *objects, provider_);
-      !refusal.ok()) {
-    return Result{.obstacle = Obstructed(Obstacle::kRetrying, target, refusal).obstacle, .needs_retry = true};
-  }
-  absl::StatusOr<rollout::Packed> packed = rollout::Pack(
-      *std::move(objects), PackingOptionsFor(extension, target, pulled, mirrors_.system_namespace));
-  if (!packed.ok()) return Obstructed(Obstacle::kRetrying, target, packed.status());
-  RETURN_IF_ERROR(StoreSecrets(extension, std::move(packed->secrets), pass));
-  spec_template = std::move(packed->deployment_template);
-  for (std::string& doubt : Doubts(pulled.content, target)) {
-    events_.Record({extensions_.RefOf(extension.object), extension.object.uid, "BundleUnchecked",
-                    std::move(doubt), true});
-  }
-  return Result();
+  auto& prepared = std::get<Prepared>(outcome);
+  RETURN_IF_ERROR(StoreSecrets(subject, std::move(prepared.packed.secrets), pass));
+  spec_template = std::move(prepared.packed.deployment_template);
+  for (std::string& doubt : prepared.doubts)
+    events_.Record(subject.Event("BundleUnchecked", std::move(doubt), true));
+  return absl::OkStatus();
 }
 
-Pulls<PulledBundle>::State Deployer::Pull(const Extension& extension, const BundleIdentity& target,
-                                          const json::Value& stored_template) {
+Pulls<PulledBundle>::State Deployer::Pull(const Subject& subject, const BundleIdentity& target,
+                                          std::string_view installed_digest) {
   absl::StatusOr<image::Reference> reference = image::ParseReference(target.image);
   if (!reference.ok()) {
-    pulls_.Forget(extension.object.name);
+    pulls_.Forget(subject.owner().Key());
     return {.result = reference.status()};
   }
   // A bundle is rendered again from the content that was installed, even if its tag has moved since.
-  const TextMap recorded = AnnotationsOf(stored_template);
-  const std::optional<BundleIdentity> held = BundleIdentity::Of(recorded);
-  if (const std::string_view digest = Lookup(recorded, kBundleDigestAnnotation);
-      held && held->Annotations() == target.Annotations() && image::IsDigest(digest)) {
-    reference = reference->Pinned(digest);
-  }
-  return pulls_.Poll(extension.object.name,
-                     {.id = fmt::format("{} {}", extension.object.uid, reference->ToString()),
-                      .registry = reference->registry,
-                      .run = std::bind_front(&Images::PullBundle, &images_, *reference),
-                      .is_final = std::bind_front(Images::IsFinal, *reference)});
+  if (image::IsDigest(installed_digest)) reference = reference->Pinned(installed_digest);
+  return pulls_.Poll(
+      subject.owner().Key(),
+      {.id = fmt::format("{} {} {}", subject.object.uid, reference->ToString(), subject.is_plain),
+       .registry = reference->registry,
+       .run = std::bind_front(&Images::PullBundle, &images_, *reference, subject.is_plain),
+       .is_final = std::bind_front(Images::IsFinal, *reference)});
 }
 
-// The extension owns them until a revision does, so that a crash leaves none without an owner.
-absl::Status Deployer::StoreSecrets(const Extension& extension, std::vector<json::Value> secrets,
+// The subject owns them until a revision does, so that a crash leaves none without an owner.
+absl::Status Deployer::StoreSecrets(const Subject& subject, std::vector<json::Value> secrets,
                                     controller::Pass& pass) const {
   for (json::Value& secret : secrets) {
     const kube::Ref ref = rollout::RefOf(secret);
     if (mirrors_.secrets.Find(ref.name, ref.ns)) continue;
     json::Edit(secret, "metadata")["ownerReferences"].emplace_array().push_back(
-        controller::ControllerReference(kExtensionKind, extension.object));
+        controller::ControllerReference(subject.mirror.gvk(), subject.object));
     RETURN_IF_ERROR(
         Prefixed("storing the bundle's objects",
                  pass.Write(mirrors_.secrets, kube::Create(ref, json::Serialize(secret))).status()));
@@ -194,20 +198,21 @@ absl::Status Deployer::StoreSecrets(const Extension& extension, std::vector<json
   return absl::OkStatus();
 }
 
-absl::Status Deployer::DeleteUnusedSecrets(const Extension& extension, const kube::Object& deployment,
+// Those that were packed for a template that was never written, or never became a revision.
+absl::Status Deployer::DeleteUnusedSecrets(const Subject& subject, const kube::Object& deployment,
                                            kube::Client& client) const {
-  std::vector<kube::ObjectPtr> unadopted = mirrors_.secrets.Indexed(extension.owner().Key());
+  std::vector<kube::ObjectPtr> unadopted = mirrors_.secrets.Indexed(subject.owner().Key());
   std::erase_if(unadopted,
-                [&](const kube::ObjectPtr& secret) { return !secret->IsOwnedBy(extension.object.uid); });
+                [&](const kube::ObjectPtr& secret) { return !secret->IsOwnedBy(subject.object.uid); });
+  if (unadopted.empty()) return absl::OkStatus();
   const auto keep_those_of = [&](const json::Value& holder) {
     for (const kube::Ref& used :
          rollout::SecretsReferencedBy(json::Items(holder, "spec.phases"), mirrors_.system_namespace)) {
       std::erase_if(unadopted, [&](const kube::ObjectPtr& secret) { return secret->name == used.name; });
     }
   };
-  if (unadopted.empty()) return absl::OkStatus();
-  keep_those_of(json::At(controller::FieldsOf(deployment), "spec.template"));
-  for (const kube::ObjectPtr& set : mirrors_.sets.Indexed(extension.owner().Key()))
+  keep_those_of(TemplateOf(deployment));
+  for (const kube::ObjectPtr& set : mirrors_.sets.Indexed(subject.owner().Key()))
     keep_those_of(controller::FieldsOf(*set));
   for (const kube::ObjectPtr& secret : unadopted) {
     const absl::Status deleted =
@@ -218,18 +223,18 @@ absl::Status Deployer::DeleteUnusedSecrets(const Extension& extension, const kub
   return absl::OkStatus();
 }
 
-absl::Status Deployer::Write(const Extension& extension, std::optional<kube::Object>& deployment,
+absl::Status Deployer::Write(const Subject& subject, std::optional<kube::Object>& deployment,
                              json::Value spec_template, controller::Pass& pass) const {
-  const kube::Ref ref = {rollout::kDeploymentKind, "", extension.object.name};
+  const kube::Ref ref = {rollout::kDeploymentKind, "", subject.deployment_name};
   json::Value body = json::Object{{"apiVersion", ref.gvk.ApiVersion()}, {"kind", ref.gvk.kind}};
   json::Object& metadata = json::Edit(body, "metadata");
   metadata["name"] = ref.name;
   metadata["resourceVersion"] = deployment ? deployment->resource_version : kube::kOnlyIfAbsent;
   if (deployment) metadata["uid"] = deployment->uid;
-  metadata["labels"] = json::ToObject(extension.owner().Labels());
+  metadata["labels"] = json::ToObject(subject.owner().Labels());
   metadata["finalizers"] = json::ToArray({rollout::kTeardownFinalizer});
   metadata["ownerReferences"].emplace_array().push_back(
-      controller::ControllerReference(kExtensionKind, extension.object));
+      controller::ControllerReference(subject.mirror.gvk(), subject.object));
   json::Edit(body, "spec")["template"] = std::move(spec_template);
   ASSIGN_OR_RETURN(
       deployment,
@@ -240,10 +245,8 @@ absl::Status Deployer::Write(const Extension& extension, std::optional<kube::Obj
 
 void Deployer::CollectBundles() {
   StringSet digests;
-  for (const kube::ObjectPtr& deployment : mirrors_.deployments.All()) {
-    digests.emplace(Lookup(AnnotationsOf(json::At(controller::FieldsOf(*deployment), "spec.template")),
-                           kBundleDigestAnnotation));
-  }
+  for (const kube::ObjectPtr& deployment : mirrors_.deployments.All())
+    digests.insert(AnnotationOf(TemplateOf(*deployment), kBundleDigestAnnotation));
   images_.KeepBundles(digests);
 }
 

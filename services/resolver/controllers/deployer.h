@@ -4,66 +4,67 @@
 #include <string>
 
 #include "libs/common/controller/controller.h"
-#include "libs/common/controller/events.h"
-#include "services/resolver/bundle/render.h"
-#include "services/resolver/controllers/extension_status.h"
-#include "services/resolver/controllers/images.h"
+#include "services/resolver/controllers/preparation.h"
 #include "services/resolver/controllers/pulls.h"
 #include "services/resolver/rollout/mirrors.h"
 
 namespace chandler::controllers {
 
-inline constexpr char kUninstallFinalizer[] = "chandler.dev/uninstall";
-
-// Makes an extension's ClusterObjectDeployment hold a given bundle. It pulls and renders only when the
-// bundle or the configuration differs from what the deployment records, or when stored
-// content has been lost. Thread-safe for different extensions.
+// Makes a subject's ClusterObjectDeployment hold a given bundle. It pulls and renders only when the bundle
+// or the configuration differs from what the deployment records, or when stored content has been lost.
+// Thread-safe for different subjects.
 class Deployer {
  public:
   struct Result {
     std::optional<Obstacle> obstacle;
-    bool needs_retry = false;  // The obstacle may end without an event.
-    absl::Time pulling_since;  // With Obstacle::kPulling.
+    std::optional<kube::Object> deployment;         // The subject's own, as last seen or written.
+    absl::Time quiet_until = absl::InfinitePast();  // A pull is under way, and worth no status before then.
+
+    // How the subject's turn ends once its status is written.
+    absl::StatusOr<controller::Outcome> Outcome() const;
   };
 
-  // `wake` hears when an extension's pull has a result.
-  Deployer(const mirror::Mirror& extensions, rollout::Mirrors& mirrors, Images& images,
-           bundle::CertificateProvider provider, controller::Events& events,
-           std::function<void(const std::string&)> wake);
+  Deployer(rollout::Mirrors& mirrors, Images& images, bundle::CertificateProvider provider,
+           controller::Events& events);
 
-  // Updates `extension` and `deployment` with what it writes. An error is a write that is worth repeating.
-  absl::StatusOr<Result> Deploy(Extension& extension, std::optional<kube::Object>& deployment,
-                                const BundleIdentity& target, controller::Pass& pass);
+  // Has `controller`, whose keys are the names of subjects of `kind`, woken by all that concerns their
+  // deployments, for as long as the result is kept. Call it before the controller starts.
+  [[nodiscard]] Subscription Serve(const kube::Gvk& kind, controller::Controller& controller);
 
-  // For when the deployment holds what the extension wants: removes Secrets that were packed for a
-  // template that was never written.
-  absl::Status DeleteUnusedSecrets(const Extension& extension, const kube::Object& deployment,
-                                   kube::Client& client) const;
+  // Without a target, it keeps what the deployment holds in order. Fails only on losing a race for an object.
+  absl::StatusOr<Result> Deploy(const Subject& subject, std::optional<BundleIdentity> target,
+                                controller::Pass& pass);
 
-  void Forget(const std::string& extension_name) { pulls_.Forget(extension_name); }
-  void Stop() { pulls_.Stop(); }
+  // Cancels the pull for a subject that is going.
+  void Forget(const kube::Gvk& kind, const std::string& name) {
+    pulls_.Forget(rollout::Owner{kind.kind, name}.Key());
+  }
 
   // Clears the disk cache of bundles that no deployment holds.
   void CollectBundles();
 
  private:
-  // Fills `spec_template` with a new one and stores its Secrets, unless the result has an obstacle.
-  absl::StatusOr<Result> Prepare(const Extension& extension, const BundleIdentity& target,
-                                 json::Value& spec_template, controller::Pass& pass);
-  Pulls<PulledBundle>::State Pull(const Extension& extension, const BundleIdentity& target,
-                                  const json::Value& stored_template);
-  absl::Status StoreSecrets(const Extension& extension, std::vector<json::Value> secrets,
+  absl::Status Converge(const Subject& subject, const BundleIdentity& target, Result& result,
+                        controller::Pass& pass);
+  // Replaces `spec_template` with one for `target` and stores its Secrets, or else notes the obstacle.
+  absl::Status Renew(const Subject& subject, const BundleIdentity& target, json::Value& spec_template,
+                     Result& result, controller::Pass& pass);
+  Pulls<PulledBundle>::State Pull(const Subject& subject, const BundleIdentity& target,
+                                  std::string_view installed_digest);
+  absl::Status StoreSecrets(const Subject& subject, std::vector<json::Value> secrets,
                             controller::Pass& pass) const;
-
-  absl::Status Write(const Extension& extension, std::optional<kube::Object>& deployment,
+  absl::Status DeleteUnusedSecrets(const Subject& subject, const kube::Object& deployment,
+                                   kube::Client& client) const;
+  absl::Status Write(const Subject& subject, std::optional<kube::Object>& deployment,
                      json::Value spec_template, controller::Pass& pass) const;
 
-  const mirror::Mirror& extensions_;
   rollout::Mirrors& mirrors_;
   Images& images_;
   const bundle::CertificateProvider provider_;
   controller::Events& events_;
-  Pulls<PulledBundle> pulls_;
+  mirror::Mirror operator_conditions_;  // Only to hear of changes, so its absence holds nothing back.
+  Listeners<const std::string&> pulled_;
+  Pulls<PulledBundle> pulls_;  // By the owner's key.
 };
 
 }  // namespace chandler::controllers

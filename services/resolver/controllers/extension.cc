@@ -1,93 +1,75 @@
 #include "services/resolver/controllers/extension.h"
 
-#include <ranges>
-
 #include "libs/common/controller/pass.h"
 #include "services/resolver/controllers/kinds.h"
-#include "services/resolver/rollout/names.h"
 
 namespace chandler::controllers {
-namespace {
 
-constexpr char kBundleNameAnnotation[] = "olm.operatorframework.io/bundle-name";
-constexpr char kBundleReleaseAnnotation[] = "olm.operatorframework.io/bundle-release";
-constexpr char kBundleImageAnnotation[] = "olm.operatorframework.io/bundle-reference";
-
-}  // namespace
-
-BundleIdentity BundleIdentity::Of(const catalog::Bundle& bundle) {
-  return {std::string(bundle.package), std::string(bundle.name), std::string(bundle.version->text),
-          std::optional<std::string>(bundle.version->release), std::string(bundle.image)};
-}
-
-std::optional<BundleIdentity> BundleIdentity::Of(const TextMap& annotations) {
-  const auto text = [&](const char* key) { return std::string(Lookup(annotations, key)); };
-  if (!annotations.contains(kBundleNameAnnotation)) return std::nullopt;
-  return BundleIdentity{
-      text(rollout::kPackageAnnotation), text(kBundleNameAnnotation), text(rollout::kVersionAnnotation),
-      annotations.contains(kBundleReleaseAnnotation) ? std::optional(text(kBundleReleaseAnnotation))
-                                                     : std::nullopt,
-      text(kBundleImageAnnotation)};
-}
-
-TextMap BundleIdentity::Annotations() const {
-  TextMap annotations = {{rollout::kPackageAnnotation, package},
-                         {kBundleNameAnnotation, name},
-                         {rollout::kVersionAnnotation, version},
-                         {kBundleImageAnnotation, image}};
-  if (release) annotations.emplace(kBundleReleaseAnnotation, *release);
-  return annotations;
-}
-
-Extension::Extension(const kube::Object& stored)
+Extension::Extension(const kube::Object& stored, const rollout::Mirrors& mirrors)
     : object(stored),
       fields(controller::FieldsOf(stored)),
-      stored_conditions(conditions::FromJson(json::Items(fields, "status.conditions"))) {}
-
-rollout::Owner Extension::owner() const { return {kExtensionKind.kind, object.name, object.uid}; }
-
-rollout::Account Extension::account() const {
-  return {std::string(install_namespace()), std::string(json::Text(fields, "spec.serviceAccount.name"))};
-}
-
-select::Request Extension::Request(const std::optional<BundleIdentity>& installed) const {
-  const json::Value& source = json::At(fields, "spec.source.catalog");
-  select::Request request = {.package = std::string(package()),
-                             .range = std::string(json::Text(source, "version")),
-                             .channels = json::Texts(source, "channels"),
-                             .selector = selector::Selector::FromJson(json::At(source, "selector"))};
-  if (json::Text(source, "upgradeConstraintPolicy") == "SelfCertified")
-    request.policy = select::Policy::kSelfCertified;
-  if (installed)
-    request.installed = select::Installed{installed->name, installed->version, installed->release};
-  return request;
-}
-
-bool Extension::IsObserved() const {
-  const conditions::Condition* progressing = conditions::Find(stored_conditions, rollout::kProgressing);
-  return progressing != nullptr && progressing->observed_generation == object.generation;
-}
-
-const rollout::Revision* InstalledRevision(const std::vector<rollout::Revision>& revisions) {
-  for (const rollout::Revision& revision : std::views::reverse(revisions)) {
-    if (!revision.archived && revision.succeeded()) return &revision;
-  }
-  return nullptr;
-}
-
-std::optional<BundleIdentity> InstalledBundle(const Extension& extension,
-                                              const std::vector<rollout::Revision>& revisions) {
+      stored_conditions(conditions::FromJson(json::Items(fields, "status.conditions"))),
+      held(HeldBundle(mirrors.deployments.Find(stored.name).get())) {
+  const std::vector<rollout::Revision> revisions = rollout::ToRevisions(mirrors.sets.Indexed(OwnerKey()));
+  const json::Value& named = json::At(fields, "status.install.bundle");
   if (const rollout::Revision* revision = InstalledRevision(revisions)) {
-    std::optional<BundleIdentity> bundle = BundleIdentity::Of(revision->object.annotations);
-    // An earlier extension of this name may have left revisions of another package behind.
-    return bundle && bundle->package == extension.package() ? bundle : std::nullopt;
+    installed = BundleIdentity::Of(revision->object.annotations);
+    installed_revision = revision->object.name;
+  } else if (held && held->name == json::Text(named, "name")) {
+    installed = held;
+  } else if (!named.is_null()) {
+    installed = {std::string(package()), std::string(json::Text(named, "name")),
+                 std::string(json::Text(named, "version"))};
+    if (json::At(named, "release").is_string()) installed->release = json::Text(named, "release");
   }
-  const json::Value& named = json::At(extension.fields, "status.install.bundle");
-  if (named.is_null()) return std::nullopt;
-  BundleIdentity bundle = {std::string(extension.package()), std::string(json::Text(named, "name")),
-                           std::string(json::Text(named, "version"))};
-  if (json::At(named, "release").is_string()) bundle.release = json::Text(named, "release");
-  return bundle;
+  // An earlier extension of this name may have left another package behind.
+  if (installed && installed->package != package()) installed.reset();
+  if (held && held->package != package()) held.reset();
+}
+
+std::string Extension::OwnerKey() const { return rollout::Owner{kExtensionKind.kind, object.name}.Key(); }
+
+Subject Extension::AsSubject(const mirror::Mirror& extensions) {
+  const std::string ns(json::Text(fields, "spec.namespace"));
+  return {.mirror = extensions,
+          .object = object,
+          .deployment_name = object.name,
+          .package = std::string(package()),
+          .install_namespace = ns,
+          .config = json::At(fields, "spec.config.inline"),
+          .account = {ns, std::string(json::Text(fields, "spec.serviceAccount.name"))},
+          .checks_crds = json::Text(fields, "spec.install.preflight.crdUpgradeSafety.enforcement") != "None",
+          .deadline_minutes = json::Integer(fields, "spec.progressDeadlineMinutes")};
+}
+
+Participant Extension::AsParticipant() const {
+  const json::Value& source = json::At(fields, "spec.source.catalog");
+  const bool is_self_certified = json::Text(source, "upgradeConstraintPolicy") == "SelfCertified";
+  return {.object = object,
+          .kind = kExtensionKind.kind,
+          .request = {.package = std::string(package()),
+                      .range = std::string(json::Text(source, "version")),
+                      .channels = json::Texts(source, "channels"),
+                      .selector = selector::Selector::FromJson(json::At(source, "selector")),
+                      .policy = is_self_certified ? select::Policy::kSelfCertified
+                                                  : select::Policy::kCatalogProvided},
+          .installed = installed,
+          .held = held,
+          .adds_dependencies = Lookup(object.annotations, kDependenciesAnnotation) == "Install"};
+}
+
+json::Value Extension::Addition(const std::string& added_package, const std::string& channel) const {
+  json::Value added;
+  json::Edit(added, "metadata.annotations")[kDependenciesAnnotation] = "Install";
+  json::Edit(added, "spec.source")["sourceType"] = "Catalog";
+  json::Edit(added, "spec.source.catalog")["packageName"] = added_package;
+  if (!channel.empty()) json::Edit(added, "spec.source.catalog")["channels"] = json::ToArray({channel});
+  for (const auto& [parent, field] :
+       {std::pair{"spec", "namespace"}, {"spec", "serviceAccount"}, {"spec.source.catalog", "selector"}}) {
+    if (const json::Value& inherited = json::At(json::At(fields, parent), field); !inherited.is_null())
+      json::Edit(added, parent)[field] = inherited;
+  }
+  return added;
 }
 
 }  // namespace chandler::controllers

@@ -24,7 +24,8 @@ std::vector<controller::Event> EventsBetween(const json::Value& before, const js
     const bool is_deprecated = condition.type == "Deprecated" && condition.status == conditions::Truth::kTrue;
     const bool has_failed = condition.type == "Available" && condition.status == conditions::Truth::kFalse &&
                             old != nullptr && old->status == conditions::Truth::kTrue;
-    if (is_stuck || is_deprecated || has_failed) {
+    const bool is_unneeded = condition.type == "Needed" && condition.status == conditions::Truth::kFalse;
+    if (is_unneeded || is_stuck || is_deprecated || has_failed) {
       events.push_back({.reason = condition.reason, .note = condition.message, .is_warning = true});
     }
   }

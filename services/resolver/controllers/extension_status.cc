@@ -1,6 +1,7 @@
 #include "services/resolver/controllers/extension_status.h"
 
 #include "libs/common/controller/pass.h"
+#include "services/resolver/controllers/additions.h"
 #include "services/resolver/rollout/names.h"
 
 namespace chandler::controllers {
@@ -13,7 +14,7 @@ using rollout::kProgressing;
 
 Condition ProgressingOfObstacle(const Obstacle& obstacle) {
   switch (obstacle.kind) {
-    case Obstacle::kPulling:
+    case Obstacle::kPending:
       return {kProgressing, Truth::kTrue, "RollingOut", obstacle.message};
     case Obstacle::kBlocked:
       return {kProgressing, Truth::kFalse, "Blocked", obstacle.message};
@@ -24,8 +25,9 @@ Condition ProgressingOfObstacle(const Obstacle& obstacle) {
   }
 }
 
-Condition ProgressingOfDeployment(const kube::Object* deployment, const json::Value& status) {
-  const conditions::Conditions all = conditions::FromJson(json::Items(status, "conditions"));
+Condition ProgressingOfDeployment(const kube::Object* deployment) {
+  const conditions::Conditions all =
+      conditions::FromJson(json::Items(controller::FieldsOf(*deployment), "status.conditions"));
   const Condition* own = conditions::Find(all, kProgressing);
   if (own == nullptr || own->observed_generation != deployment->generation) {
     return {kProgressing, Truth::kTrue, "RollingOut", "Revision is rolling out."};
@@ -43,7 +45,7 @@ Condition ProgressingOfDeployment(const kube::Object* deployment, const json::Va
 Condition InstalledCondition(const Extension& extension, const ExtensionFacts& facts,
                              const Condition& progressing) {
   constexpr char kInstalled[] = "Installed";
-  const std::optional<BundleIdentity>& installed = facts.installed;
+  const std::optional<BundleIdentity>& installed = extension.installed;
   if (!installed && facts.obstacle && facts.obstacle->kind == Obstacle::kNoAccount)
     return {kInstalled, Truth::kUnknown, "Failed", progressing.message};
   if (!installed)
@@ -57,12 +59,18 @@ Condition InstalledCondition(const Extension& extension, const ExtensionFacts& f
 
 }  // namespace
 
+conditions::Condition ProgressingCondition(const std::optional<Obstacle>& obstacle,
+                                           const kube::Object* deployment) {
+  return obstacle ? ProgressingOfObstacle(*obstacle) : ProgressingOfDeployment(deployment);
+}
+
 json::Value ExtensionStatus(const Extension& extension, const ExtensionFacts& facts, absl::Time now) {
   const json::Value deployment_fields =
       facts.deployment == nullptr ? json::Value() : controller::FieldsOf(*facts.deployment);
   const json::Value& rolled_up = json::At(deployment_fields, "status");
-  const Condition progressing = facts.obstacle ? ProgressingOfObstacle(*facts.obstacle)
-                                               : ProgressingOfDeployment(facts.deployment, rolled_up);
+  Condition progressing = ProgressingCondition(facts.obstacle, facts.deployment);
+  if (progressing.reason == "Succeeded" && !facts.held_back.empty())
+    progressing.message += "; " + facts.held_back;
   conditions::Conditions fresh = facts.deprecations;
   fresh.push_back(InstalledCondition(extension, facts, progressing));
   fresh.push_back(progressing);
@@ -77,7 +85,7 @@ json::Value ExtensionStatus(const Extension& extension, const ExtensionFacts& fa
     if (const Condition* found = conditions::Find(own, kAvailable); found != nullptr && !past_installed)
       available = *found;
     json::Object shown = {{"name", json::Text(entry, "name")}};
-    if (json::Text(entry, "name") == facts.installed_revision) {
+    if (json::Text(entry, "name") == extension.installed_revision) {
       past_installed = true;
       active.clear();  // Those before it are being archived.
     } else if (!own.empty()) {
@@ -96,12 +104,14 @@ json::Value ExtensionStatus(const Extension& extension, const ExtensionFacts& fa
     conditions::Set(all, std::move(condition), now);
   }
 
+  SetNeeded(all, facts.is_needed, extension.object.generation, now);
+
   json::Value status = json::Object{{"conditions", conditions::ToJson(all)}};
   if (!active.empty()) json::Edit(status)["activeRevisions"] = std::move(active);
-  if (facts.installed) {
+  if (extension.installed) {
     json::Object& bundle = json::Edit(status, "install.bundle");
-    bundle = {{"name", facts.installed->name}, {"version", facts.installed->version}};
-    if (facts.installed->release) bundle["release"] = *facts.installed->release;
+    bundle = {{"name", extension.installed->name}, {"version", extension.installed->version}};
+    if (extension.installed->release) bundle["release"] = *extension.installed->release;
   }
   return status;
 }

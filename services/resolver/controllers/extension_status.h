@@ -8,19 +8,17 @@
 
 namespace chandler::controllers {
 
-// Why an extension's deployment does not hold what its spec asks for.
-struct Obstacle {
-  enum Kind { kRetrying, kPulling, kNoAccount, kBlocked, kInvalidConfiguration } kind;
-  std::string message;
-};
-
 struct ExtensionFacts {
-  std::optional<BundleIdentity> installed;
-  std::string installed_revision;  // Its name, or "".
   conditions::Conditions deprecations;
   std::optional<Obstacle> obstacle;
   const kube::Object* deployment = nullptr;  // The extension's own, if it has one.
+  std::string held_back;                     // Why the chosen bundle is not the best one, or "".
+  std::optional<bool> is_needed;
 };
+
+// How far a subject has come. `deployment` is its own, if it has one.
+conditions::Condition ProgressingCondition(const std::optional<Obstacle>& obstacle,
+                                           const kube::Object* deployment);
 
 json::Value ExtensionStatus(const Extension& extension, const ExtensionFacts& facts, absl::Time now);
 

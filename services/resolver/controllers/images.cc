@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "services/resolver/bundle/manifests.h"
 #include "services/resolver/controllers/pulls.h"
 
 namespace chandler::controllers {
@@ -77,14 +78,20 @@ std::shared_ptr<const catalog::Snapshot> Images::LoadedCatalog(const std::string
   return slot == slots_.end() ? nullptr : slot->second->snapshot.lock();
 }
 
-absl::StatusOr<PulledBundle> Images::PullBundle(const image::Reference& reference,
+absl::StatusOr<PulledBundle> Images::PullBundle(const image::Reference& reference, bool is_plain,
                                                 const std::stop_token& stop) {
   RETURN_IF_ERROR(AwaitCredentials(reference, image::Content::kBundle, stop));
   ASSIGN_OR_RETURN(const image::Image image, puller_.Pull(reference, image::Content::kBundle, stop));
-  absl::StatusOr<bundle::Bundle> content = bundle::Bundle::Read(image.folder);
+  const absl::StatusOr<TextMap> files = bundle::ReadBundleFiles(image.folder);
   RETURN_IF_ERROR(StillCached(image, image::Content::kBundle));
-  RETURN_IF_ERROR(content);
-  return PulledBundle{image.reference.digest, *std::move(content)};
+  RETURN_IF_ERROR(files);
+  PulledBundle pulled = {.digest = image.reference.digest};
+  if (is_plain) {
+    ASSIGN_OR_RETURN(pulled.plain_objects, bundle::PlainObjects(*files));
+  } else {
+    ASSIGN_OR_RETURN(pulled.content, bundle::Bundle::FromFiles(*files));
+  }
+  return pulled;
 }
 
 void Images::KeepCatalogs(StringSet digests) {

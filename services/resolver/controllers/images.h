@@ -19,7 +19,8 @@ struct PulledCatalog {
 
 struct PulledBundle {
   std::string digest;
-  bundle::Bundle content;
+  std::optional<bundle::Bundle> content;  // Nullopt for plain manifests.
+  std::vector<json::Value> plain_objects;
 };
 
 // Turns images into catalogs and bundles. Calls block. Thread-safe.
@@ -39,7 +40,8 @@ class Images {
   std::shared_ptr<const catalog::Snapshot> LoadedCatalog(const std::string& digest)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
-  absl::StatusOr<PulledBundle> PullBundle(const image::Reference& reference, const std::stop_token& stop);
+  absl::StatusOr<PulledBundle> PullBundle(const image::Reference& reference, bool is_plain,
+                                          const std::stop_token& stop);
 
   // These clear the disk cache of all but `digests` and the catalogs that are in use.
   void KeepCatalogs(StringSet digests) ABSL_LOCKS_EXCLUDED(mutex_);

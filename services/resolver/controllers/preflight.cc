@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "libs/operator_condition/objects.h"
 #include "services/resolver/bundle/crd_upgrade.h"
 #include "services/resolver/rollout/actor.h"
 #include "services/resolver/rollout/inventory.h"
@@ -9,34 +10,37 @@
 namespace chandler::controllers {
 namespace {
 
-absl::Status CheckServerVersion(kube::Client& client, const bundle::Bundle& content) {
-  if (content.min_kube_version().empty()) return absl::OkStatus();
+absl::Status CheckServerVersion(kube::Client& client, const bundle::Bundle* content) {
+  if (content == nullptr || content->min_kube_version().empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::string version, client.ServerVersion());
-  return content.CheckKubeVersion(version);
+  return content->CheckKubeVersion(version);
 }
 
-absl::Status CheckApis(kube::Client& client, const bundle::Bundle& content,
+absl::Status CheckApis(kube::Client& client, const bundle::Bundle* content,
                        const std::vector<json::Value>& objects, bundle::CertificateProvider provider) {
   const kube::Gvk service_ca = {"operator.openshift.io", "v1", "ServiceCA"};
   std::set<kube::Gvk> needed;
   for (const json::Value& object : objects) needed.insert(rollout::RefOf(object).gvk);
-  if (content.HasWebhooks() && provider == bundle::CertificateProvider::kOpenShiftServiceCa)
+  if (content != nullptr && content->HasWebhooks() &&
+      provider == bundle::CertificateProvider::kOpenShiftServiceCa)
     needed.insert(service_ca);
   std::vector<std::string> missing;
   std::string_view hint;
   for (const kube::Gvk& gvk : needed) {
-    const bool is_built_in = gvk.group.find('.') == std::string::npos || gvk.group.ends_with(".k8s.io");
-    const absl::Status served = (is_built_in ? client.Discover(gvk) : client.DiscoverAfresh(gvk)).status();
+    const bool is_lasting = gvk.group.find('.') == std::string::npos || gvk.group.ends_with(".k8s.io") ||
+                            gvk == operator_condition::kKind;
+    const absl::Status served = (is_lasting ? client.Discover(gvk) : client.DiscoverAfresh(gvk)).status();
     if (!absl::IsUnimplemented(served)) {
       RETURN_IF_ERROR(served);
       continue;
     }
     const bool is_provider = gvk == service_ca || gvk.group == "cert-manager.io";
-    const bool is_shipped = std::ranges::any_of(content.crds(), [&](const json::Value& crd) {
-      return gvk.Is(json::Text(crd, "spec.group"), json::Text(crd, "spec.names.kind"));
+    const bool is_shipped = std::ranges::any_of(objects, [&](const json::Value& crd) {
+      return json::Text(crd, "kind") == kube::kCrdKind.kind &&
+             gvk.Is(json::Text(crd, "spec.group"), json::Text(crd, "spec.names.kind"));
     });
     // A bundle that ships the provider could never start it: the certificate comes before the Deployment.
-    if (is_shipped && !is_provider) continue;
+    if (is_shipped && (!is_provider || content == nullptr)) continue;
     missing.push_back(fmt::format("{} ({})", gvk.kind, gvk.ApiVersion()));
     if (is_provider) {
       hint = gvk == service_ca ? "; its webhooks need certificates from the OpenShift service CA"
@@ -48,7 +52,7 @@ absl::Status CheckApis(kube::Client& client, const bundle::Bundle& content,
       "the bundle needs APIs that the cluster does not serve: {}{}", fmt::join(missing, ", "), hint));
 }
 
-void CheckCrds(kube::Client& client, const Extension& extension, const std::vector<json::Value>& objects,
+void CheckCrds(kube::Client& client, const Subject& subject, const std::vector<json::Value>& objects,
                std::vector<absl::Status>& findings) {
   std::vector<const json::Value*> crds;
   std::vector<kube::Call> calls;
@@ -59,7 +63,7 @@ void CheckCrds(kube::Client& client, const Extension& extension, const std::vect
     calls.push_back(kube::Get(std::move(ref)));
   }
   const std::vector<absl::StatusOr<std::string>> replies =
-      rollout::Actor(client, extension.account()).SendAll(std::move(calls));
+      rollout::Actor(client, subject.account).SendAll(std::move(calls));
   for (size_t i = 0; i < replies.size(); ++i) {
     if (absl::IsNotFound(replies[i].status())) continue;
     const absl::StatusOr<json::Value> live = replies[i].ok() ? json::Parse(*replies[i]) : replies[i].status();
@@ -69,12 +73,12 @@ void CheckCrds(kube::Client& client, const Extension& extension, const std::vect
 
 }  // namespace
 
-absl::Status Preflight(kube::Client& client, const Extension& extension, const bundle::Bundle& content,
+absl::Status Preflight(kube::Client& client, const Subject& subject, const bundle::Bundle* content,
                        const std::vector<json::Value>& objects, bundle::CertificateProvider provider) {
   std::vector<absl::Status> findings = {CheckServerVersion(client, content),
                                         CheckApis(client, content, objects, provider),
-                                        rollout::Actor(client, extension.account()).CheckRights(objects)};
-  if (findings.back().ok() && extension.checks_crds()) CheckCrds(client, extension, objects, findings);
+                                        rollout::Actor(client, subject.account).CheckRights(objects)};
+  if (findings.back().ok() && subject.checks_crds) CheckCrds(client, subject, objects, findings);
   std::erase(findings, absl::OkStatus());
   if (findings.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(fmt::format("{}", fmt::join(findings, "\n")));

@@ -16,6 +16,12 @@ std::map<std::string, std::string_view> Crds() {
   crds["clusterobjectsets.olm.operatorframework.io"] =
 #include "clusterobjectsets.inc"
       ;
+  crds["bundledeployments.core.rukpak.io"] =
+#include "bundledeployments.inc"
+      ;
+  crds["operators.operators.operatorframework.io"] =
+#include "v1alpha1-operators.inc"
+      ;
   return crds;
 }
 

@@ -8,12 +8,16 @@
 #include "libs/common/server/shell.h"
 #include "services/resolver/api/service.h"
 #include "services/resolver/catalog_http/server.h"
+#include "services/resolver/controllers/bundle_deployment_controller.h"
 #include "services/resolver/controllers/catalog_controller.h"
 #include "services/resolver/controllers/extension_controller.h"
 #include "services/resolver/controllers/kinds.h"
+#include "services/resolver/controllers/olm_v1_guard.h"
+#include "services/resolver/controllers/operator_controller.h"
 #include "services/resolver/controllers/pull_secrets.h"
 #include "services/resolver/main/crds.h"
 #include "services/resolver/rollout/deployment_controller.h"
+#include "services/resolver/rollout/names.h"
 #include "services/resolver/rollout/set_controller.h"
 
 // NOLINTBEGIN(bugprone-*): Abseil's macro.
@@ -99,19 +103,30 @@ absl::Status Run(const server::Shell& shell) {
   controller::Events events(client, "chandler.dev/resolver");
   const mirror::Channel watcher = shell.Dial(absl::GetFlag(FLAGS_watcher));
   mirror::Mirror catalog_mirror(watcher, {controllers::kCatalogKind}, {.fields = {"spec", "status"}});
+  mirror::Mirror bundle_deployment_mirror(watcher, {rollout::kBundleDeploymentKind},
+                                          {.fields = {"spec", "status"}});
   rollout::Mirrors mirrors(watcher, shell.system_namespace());
 
+  controllers::OlmV1Guard guard(watcher, client, leader);
   controller::CrdInstaller installer(Crds(), watcher, client, leader);
   controllers::PullSecrets secrets(
       {*global_secret, shell.system_namespace(), absl::GetFlag(FLAGS_service_account)}, watcher, images,
       client, events);
   controllers::CatalogPublisher publisher(catalog_mirror, images, client);
   controllers::CatalogController catalogs(catalog_mirror, images, publisher, catalog_options, client, leader);
-  controllers::ExtensionController extensions(mirrors, publisher, images, provider, client, leader, events);
+  controllers::Planner planner(publisher, leader);
+  controllers::Deployer deployer(mirrors, images, provider, events);
+  const controllers::Services services = {client, leader, events, mirrors, publisher, planner, deployer};
+  controllers::ExtensionController extensions(services);
+  controllers::BundleDeploymentController bundle_deployments(services, bundle_deployment_mirror);
+  controllers::OperatorController operators(services, bundle_deployment_mirror);
   rollout::DeploymentController deployments(mirrors, client, leader);
-  rollout::SetController sets(mirrors, client, leader, events);
-  const std::array runtimes = {&secrets.runtime(),    &publisher.runtime(),   &catalogs.runtime(),
-                               &extensions.runtime(), &deployments.runtime(), &sets.runtime()};
+  rollout::SetController sets(mirrors, client, leader, events, [&](const rollout::Owner& owner) {
+    return planner.TeardownHold(controllers::PlannerKeyOf(owner));
+  });
+  const std::array runtimes = {&guard.runtime(),     &secrets.runtime(),     &publisher.runtime(),
+                               &catalogs.runtime(),  &extensions.runtime(),  &bundle_deployments.runtime(),
+                               &operators.runtime(), &deployments.runtime(), &sets.runtime()};
   catalog_http::Server catalog_api(std::bind_front(&controllers::CatalogPublisher::FindEdition, &publisher));
   RETURN_IF_ERROR(Prefixed("--catalog-listen", catalog_api.Start(absl::GetFlag(FLAGS_catalog_listen))));
   installer.Start();
@@ -119,13 +134,19 @@ absl::Status Run(const server::Shell& shell) {
 
   const reporter::Reporter reporter(
       shell.Dial(absl::GetFlag(FLAGS_status)), absl::GetFlag(FLAGS_cluster_operator), "Resolver",
-      [&] { return leader.leading() ? std::optional(HealthOf(runtimes)) : std::nullopt; });
+      [&]() -> std::optional<reporter::Health> {
+        if (!leader.holds_lease()) return std::nullopt;
+        const std::string sign = guard.sign();
+        return sign.empty()
+                   ? HealthOf(runtimes)
+                   : reporter::Health{reporter::Result::kWaiting, fmt::format("OLM v1 to stop ({})", sign)};
+      });
   const std::unique_ptr<grpc::Service> service = api::MakeResolverService(
       publisher.holder(),
       [&](std::string_view image, const std::stop_token& stop) -> absl::StatusOr<bundle::Bundle> {
         ASSIGN_OR_RETURN(const image::Reference reference, image::ParseReference(image));
-        ASSIGN_OR_RETURN(controllers::PulledBundle pulled, images.PullBundle(reference, stop));
-        return std::move(pulled.content);
+        ASSIGN_OR_RETURN(controllers::PulledBundle pulled, images.PullBundle(reference, false, stop));
+        return *std::move(pulled.content);
       });
   const auto readiness = [&] {
     const reporter::Health health = HealthOf(runtimes);
@@ -133,10 +154,14 @@ absl::Status Run(const server::Shell& shell) {
       return absl::UnavailableError("held back by: " + health.message);
     return publisher.holder().Get() ? absl::OkStatus() : absl::UnavailableError("reading the catalogs");
   };
-  return shell.Serve({.services = {service.get()},
-                      .max_request_bytes = api::kMaxRequestBytes,
-                      .readiness = readiness,
-                      .on_listening = [&](const std::string& replica) { leader.Start(replica); }});
+  const absl::Status served =
+      shell.Serve({.services = {service.get()},
+                   .max_request_bytes = api::kMaxRequestBytes,
+                   .readiness = readiness,
+                   .on_listening = [&](const std::string& replica) { leader.Start(replica); }});
+  // Through the planner the controllers read each other's mirrors, so all stop before any is destroyed.
+  for (controller::Controller* runtime : runtimes) runtime->Stop();
+  return served;
 }
 
 }  // namespace

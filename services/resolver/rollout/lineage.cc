@@ -25,6 +25,8 @@ bool IsFromDeployment(const Revision& revision) {
 
 kube::Ref TopOwnerOf(const Revision& revision) {
   if (!IsFromDeployment(revision)) return {kSetKind, "", revision.object.name};
+  if (revision.owner.kind == kBundleDeploymentKind.kind)
+    return {kBundleDeploymentKind, "", revision.owner.name};
   return {{kSetKind.group, kSetKind.version, revision.owner.kind}, "", revision.owner.name};
 }
 

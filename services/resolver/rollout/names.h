@@ -8,6 +8,9 @@ namespace chandler::rollout {
 inline const kube::Gvk kSetKind = {"olm.operatorframework.io", "v1", "ClusterObjectSet"};
 inline const kube::Gvk kDeploymentKind = {"olm.operatorframework.io", "v1", "ClusterObjectDeployment"};
 
+// The one kind of owner outside that group.
+inline const kube::Gvk kBundleDeploymentKind = {"core.rukpak.io", "v1alpha1", "BundleDeployment"};
+
 inline constexpr char kFieldManager[] = "olm.operatorframework.io";
 inline constexpr char kTeardownFinalizer[] = "olm.operatorframework.io/teardown";
 inline constexpr char kOrphanFinalizer[] = "orphan";  // Kubernetes' own, during an orphan deletion.

@@ -176,6 +176,9 @@ class OwnerTurn {
         RETURN_IF_ERROR(Report(revision, {Progress::kArchived}));
     }
     if (leaving.empty()) return absl::OkStatus();
+    if (const std::string hold = owner_is_going_ ? c_.uninstall_hold(leaving.back()->owner) : "";
+        !hold.empty())
+      return Postpone(leaving, hold);
 
     Actor actor = NewActor();
     const absl::StatusOr<TeardownPlan> plan = PlanTeardown(leaving);
@@ -190,11 +193,8 @@ class OwnerTurn {
       return absl::OkStatus();
     }
     if (!result.ok() || !result->waiting_for.empty()) {
-      const std::string message = fmt::format(
-          "removing revision resources that are not owned by another revision: {}",
-          result.ok() ? "waiting for " + result->waiting_for : std::string(result.status().message()));
-      for (Revision* revision : leaving) RETURN_IF_ERROR(Report(*revision, {Progress::kRetrying, message}));
-      return absl::UnavailableError(message);
+      return Postpone(leaving, result.ok() ? "waiting for " + result->waiting_for
+                                           : std::string(result.status().message()));
     }
     for (Revision* revision : leaving) {
       if (!revision->object.deleted) {
@@ -204,6 +204,14 @@ class OwnerTurn {
       RETURN_IF_ERROR(LetGo(*revision));
     }
     return absl::OkStatus();
+  }
+
+  // Says why, and returns the error that has the turn repeated.
+  absl::Status Postpone(const std::vector<Revision*>& leaving, std::string_view why) {
+    const std::string message =
+        fmt::format("removing revision resources that are not owned by another revision: {}", why);
+    for (Revision* revision : leaving) RETURN_IF_ERROR(Report(*revision, {Progress::kRetrying, message}));
+    return absl::UnavailableError(message);
   }
 
   // What the leaving revisions list and no active one does. The newest's objects go first.

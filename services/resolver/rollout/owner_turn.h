@@ -21,7 +21,11 @@ struct RevisionMemory {
 };
 using OwnerMemory = std::map<std::string, RevisionMemory>;  // By the revision's uid.
 
+// Why the uninstall of an owner must not start yet, or "".
+using UninstallHold = std::function<std::string(const Owner&)>;
+
 struct TurnContext {
+  const UninstallHold& uninstall_hold;
   Mirrors& mirrors;
   MirrorPool& installed;     // Of objects that carry an owner's uid.
   MirrorPool& user_secrets;  // Of the namespaces in which users keep the content of their own revisions.

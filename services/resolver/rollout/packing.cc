@@ -28,7 +28,7 @@ constexpr std::array<PhaseKinds, 13> kPhases = {{
     {"policies",
      " networking.k8s.io/NetworkPolicy policy/PodDisruptionBudget scheduling.k8s.io/PriorityClass "},
     {"identity", " /ServiceAccount "},
-    {"configuration", " /Secret /ConfigMap "},
+    {"configuration", " /Secret /ConfigMap operators.coreos.com/OperatorCondition "},
     {"storage", " /PersistentVolume /PersistentVolumeClaim storage.k8s.io/StorageClass "},
     {"crds", " apiextensions.k8s.io/CustomResourceDefinition "},
     {"roles", " rbac.authorization.k8s.io/ClusterRole rbac.authorization.k8s.io/Role "},
@@ -69,7 +69,7 @@ absl::StatusOr<PackedObject> PackObject(json::Value object, const TextMap& added
   if (const json::Object& labels = json::Members(object, "metadata.labels"); !labels.empty())
     metadata["labels"] = labels;
   json::Object annotations = json::Members(object, "metadata.annotations");
-  annotations.erase("kubectl.kubernetes.io/last-applied-configuration");
+  annotations.erase(kube::kLastAppliedAnnotation);
   for (const auto& [key, text] : added_annotations) annotations[key] = text;
   metadata["annotations"] = std::move(annotations);
   json::Edit(object)["metadata"] = std::move(metadata);

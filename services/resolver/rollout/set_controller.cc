@@ -9,8 +9,9 @@ constexpr int kSetWorkers = 8;
 }  // namespace
 
 SetController::SetController(Mirrors& mirrors, kube::Client& client, controller::Leader& leader,
-                             controller::Events& events)
-    : mirrors_(mirrors),
+                             controller::Events& events, UninstallHold uninstall_hold)
+    : uninstall_hold_(std::move(uninstall_hold)),
+      mirrors_(mirrors),
       events_(events),
       installed_(
           mirrors.watcher,
@@ -49,8 +50,8 @@ absl::StatusOr<controller::Outcome> SetController::Reconcile(const std::string& 
   }
   std::vector<Revision> revisions = ToRevisions(mirrors_.sets.Indexed(owner_key));
   if (revisions.empty()) return controller::Outcome::Done();
-  absl::StatusOr<controller::Outcome> outcome =
-      TakeOwnerTurn({mirrors_, installed_, user_secrets_, events_, pass, memory}, std::move(revisions));
+  absl::StatusOr<controller::Outcome> outcome = TakeOwnerTurn(
+      {uninstall_hold_, mirrors_, installed_, user_secrets_, events_, pass, memory}, std::move(revisions));
   const absl::MutexLock lock(&mutex_);
   memories_.emplace(owner_key, std::move(memory));
   return outcome;

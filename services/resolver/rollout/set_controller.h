@@ -16,7 +16,7 @@ namespace chandler::rollout {
 class SetController {
  public:
   SetController(Mirrors& mirrors, kube::Client& client, controller::Leader& leader,
-                controller::Events& events);
+                controller::Events& events, UninstallHold uninstall_hold);
   ~SetController();
 
   controller::Controller& runtime() { return controller_; }
@@ -25,6 +25,7 @@ class SetController {
   absl::StatusOr<controller::Outcome> Reconcile(const std::string& owner_key, controller::Pass& pass)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
+  const UninstallHold uninstall_hold_;
   Mirrors& mirrors_;
   controller::Events& events_;
   MirrorPool installed_;

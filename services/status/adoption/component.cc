@@ -54,6 +54,12 @@ json::Object LabelsFor(const Names& names, const json::Value& value) {
   return labels;
 }
 
+// Even the metadata of a Secret or ConfigMap can hold its data, in an annotation.
+kube::Call WithoutContent(kube::Call call) {
+  call.version_only = call.ref.gvk.Is("", "Secret") || call.ref.gvk.Is("", "ConfigMap");
+  return call;
+}
+
 }  // namespace
 
 std::span<const Kind> ComponentKinds() {
@@ -109,13 +115,13 @@ kube::Call ApplyLabels(const kube::Gvk& gvk, const kube::Object& object, const N
   if (!names.empty()) metadata["labels"] = LabelsFor(names, "");
   const json::Object body = {
       {"apiVersion", gvk.ApiVersion()}, {"kind", gvk.kind}, {"metadata", std::move(metadata)}};
-  return kube::Apply({gvk, object.ns, object.name}, json::Serialize(body), kLabelManager);
+  return WithoutContent(kube::Apply({gvk, object.ns, object.name}, json::Serialize(body), kLabelManager));
 }
 
 kube::Call RemoveLabels(const kube::Gvk& gvk, const kube::Object& object, const Names& names) {
   json::Value patch;
   json::Edit(patch, "metadata") = {{"uid", object.uid}, {"labels", LabelsFor(names, nullptr)}};
-  return kube::MergePatch({gvk, object.ns, object.name}, json::Serialize(patch));
+  return WithoutContent(kube::MergePatch({gvk, object.ns, object.name}, json::Serialize(patch)));
 }
 
 }  // namespace chandler::adoption

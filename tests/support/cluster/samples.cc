@@ -1,6 +1,7 @@
 #include "tests/support/cluster/samples.h"
 
 #include "libs/common/base/files.h"
+#include "libs/common/json/documents.h"
 #include "tests/support/cluster/cluster.h"
 
 namespace chandler::test {
@@ -71,11 +72,13 @@ void WriteSample(const std::filesystem::path& path, std::string_view content) {
 json::Object BundleBlob(const SampleBundle& bundle) {
   const json::Object identity = {{"type", "olm.package"},
                                  {"value", {{"packageName", bundle.package}, {"version", bundle.version}}}};
+  json::Array properties = json::ParseDocument("[" + bundle.properties + "]").value().as_array();
+  properties.push_back(identity);
   return {{"schema", "olm.bundle"},
           {"package", bundle.package},
           {"name", bundle.Name()},
           {"image", bundle.image.empty() ? PushBundle(bundle) : bundle.image},
-          {"properties", json::Array(1, identity)}};
+          {"properties", properties}};
 }
 
 }  // namespace

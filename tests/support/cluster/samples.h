@@ -20,6 +20,8 @@ struct SampleBundle {
   std::vector<std::string> extra_manifests;  // The content of one more file each.
   std::string image;  // If set, a catalog names this image, and nothing is pushed for the bundle.
 
+  std::string properties;  // More of the catalog's, as the items of a YAML list in flow style.
+
   std::string Name() const { return package + ".v" + version; }
 };
 

@@ -1,0 +1,73 @@
+#include "services/resolver/controllers/identity.h"
+
+#include <ranges>
+
+#include "libs/common/controller/pass.h"
+#include "services/resolver/rollout/names.h"
+#include "services/resolver/solve/plan.h"
+
+namespace chandler::controllers {
+namespace {
+
+constexpr char kBundleNameAnnotation[] = "olm.operatorframework.io/bundle-name";
+constexpr char kBundleReleaseAnnotation[] = "olm.operatorframework.io/bundle-release";
+constexpr char kBundleImageAnnotation[] = "olm.operatorframework.io/bundle-reference";
+constexpr char kCatalogPropertiesAnnotation[] = "chandler.dev/catalog-properties";
+
+}  // namespace
+
+BundleIdentity BundleIdentity::Of(const catalog::Bundle& bundle) {
+  json::Array properties = json::Items(json::Parse(solve::RecordProperties(bundle)).value_or(nullptr));
+  for (const catalog::Property& property : bundle.properties) {
+    if (property.type != "olm.maxOpenShiftVersion") continue;
+    // As a string, since the number 4.10 would come back as 4.1.
+    const json::Value text = property.value.starts_with('"') ? json::Parse(property.value).value_or(nullptr)
+                                                             : json::Value(property.value);
+    properties.push_back(json::Object{{"type", property.type}, {"value", text}});
+  }
+  return {std::string(bundle.package),       std::string(bundle.name),
+          std::string(bundle.version->text), std::optional<std::string>(bundle.version->release),
+          std::string(bundle.image),         json::Serialize(properties)};
+}
+
+std::optional<BundleIdentity> BundleIdentity::Of(const TextMap& annotations) {
+  const auto text = [&](const char* key) { return std::string(Lookup(annotations, key)); };
+  if (!annotations.contains(kBundleNameAnnotation)) return std::nullopt;
+  return BundleIdentity{text(rollout::kPackageAnnotation),
+                        text(kBundleNameAnnotation),
+                        text(rollout::kVersionAnnotation),
+                        annotations.contains(kBundleReleaseAnnotation)
+                            ? std::optional(text(kBundleReleaseAnnotation))
+                            : std::nullopt,
+                        text(kBundleImageAnnotation),
+                        text(kCatalogPropertiesAnnotation)};
+}
+
+TextMap BundleIdentity::Annotations() const {
+  TextMap annotations = {{rollout::kPackageAnnotation, package},
+                         {kBundleNameAnnotation, name},
+                         {rollout::kVersionAnnotation, version},
+                         {kBundleImageAnnotation, image}};
+  if (release) annotations.emplace(kBundleReleaseAnnotation, *release);
+  if (!properties.empty()) annotations.emplace(kCatalogPropertiesAnnotation, properties);
+  return annotations;
+}
+
+std::string BundleIdentity::Key() const {
+  return json::Serialize(json::ToArray({package, name, version, release.value_or("-"), image}));
+}
+
+const rollout::Revision* InstalledRevision(const std::vector<rollout::Revision>& revisions) {
+  for (const rollout::Revision& revision : std::views::reverse(revisions)) {
+    if (!revision.archived && revision.succeeded()) return &revision;
+  }
+  return nullptr;
+}
+
+std::optional<BundleIdentity> HeldBundle(const kube::Object* deployment) {
+  if (deployment == nullptr) return std::nullopt;
+  return BundleIdentity::Of(
+      json::TextMembers(controller::FieldsOf(*deployment), "spec.template.metadata.annotations"));
+}
+
+}  // namespace chandler::controllers
