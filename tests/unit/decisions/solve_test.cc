@@ -60,7 +60,7 @@ TEST(SolveTest, MeetsOrExplainsEachKindOfRequirement) {
   const std::string db = "{package: {packageName: db, versionRange: '>=1.0.0'}}";
   const std::string queue = "{gvk: {group: x.io, version: v1, kind: Queue}}";
   std::string deep = db;
-  for (int i = 0; i < kMaxConstraintDepth; ++i) deep = "{all: {constraints: [" + deep + "]}}";
+  for (int i = 0; i < kMaxConstraintDepth; ++i) deep = fmt::format("{{all: {{constraints: [{}]}}}}", deep);
   const std::vector<std::pair<std::string, std::string>> cases = {
       {NeedsApi("Queue") + Needs("db", "<2.0.0"), "queue.v1.0.0 db.v1.0.0 app.v1.0.0"},
       {"{type: olm.label.required, value: {label: fast}}", "queue.v1.0.0 app.v1.0.0"},
