@@ -28,7 +28,7 @@ std::vector<Holding> ReadHoldings(std::span<const json::Value> sets,
   TextMap added_for;
   for (const json::Value& extension : extensions) {
     added_for[fmt::format("ClusterExtension/{}", json::Text(extension, "metadata.name"))] =
-        Lookup(json::TextMembers(extension, "metadata.labels"), "chandler.dev/added-for");
+        Lookup(json::TextMembers(extension, "metadata.labels"), rollout::kAddedForLabel);
   }
   std::vector<Holding> holdings;
   std::map<std::string, int64_t> installed;  // The revision, by owner.
@@ -43,9 +43,9 @@ std::vector<Holding> ReadHoldings(std::span<const json::Value> sets,
         owner, json::Integer(set, "spec.revision"),
         conditions::IsTrue(conditions::FromJson(json::Items(set, "status.conditions")), rollout::kSucceeded),
         std::string(Lookup(added_for, owner)),
-        solve::Held::Parse(package, Lookup(notes, "olm.operatorframework.io/bundle-name"),
+        solve::Held::Parse(package, Lookup(notes, rollout::kBundleNameAnnotation),
                            Lookup(notes, rollout::kVersionAnnotation),
-                           Lookup(notes, "chandler.dev/catalog-properties"))});
+                           Lookup(notes, rollout::kCatalogPropertiesAnnotation))});
     if (added.installed) installed[owner] = std::max(installed[owner], added.revision);
   }
   std::erase_if(holdings, [&](const Holding& one) { return one.revision < installed[one.owner]; });

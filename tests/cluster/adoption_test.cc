@@ -1,6 +1,7 @@
 #include <absl/time/clock.h>
 #include <grpcpp/create_channel.h>
 
+#include "libs/common/base/files.h"
 #include "libs/common/json/documents.h"
 #include "libs/common/mirror/mirror.h"
 #include "tests/cluster/olm_v0_crds.h"
@@ -239,17 +240,69 @@ TEST_F(AdoptionTest, StandsAsideForOlmV0AndThenWritesOnlyWhatIsMissing) {
   EXPECT_THAT(RequestsAbout(mark, "steady"), testing::IsEmpty());
 }
 
-TEST_F(AdoptionTest, CopiesInManyNamespacesCauseNoRequests) {
-  const kube::Ref csv = MakeCsv("everywhere", "{labels: {operators.coreos.com/everywhere: ''}}");
-  ASSERT_TRUE(AwaitListed("everywhere", csv));
-  const AuditMark mark;
-  for (int i = 0; i < 20; ++i) {
-    const kube::Ref ns = Make("v1", "Namespace", fmt::format("tenant{}", i));
-    MakeCsv("tenant-copy", "{labels: {olm.copiedFrom: default}}", "", ns.name);
+TEST_F(AdoptionTest, CopiesInFourHundredNamespacesCostNoRequestsAndLittleMemory) {
+  constexpr int kOperators = 15;
+  json::Value copy;
+  for (int i = 0; i < kOperators; ++i) {
+    const std::string name = fmt::format("everywhere{}", i);
+    const kube::Ref csv = MakeCsv(name, "{labels: {operators.coreos.com/" + name + ": ''}}");
+    ASSERT_TRUE(AwaitListed(name, csv));
+    copy = GetObject(csv);
   }
-  AwaitCaughtUp();
+  int namespaces = 0;
+  const auto resident_kib_with = [&](int wanted) {
+    for (; namespaces < wanted; ++namespaces) {
+      const std::string ns = fmt::format("tenant{}", namespaces);
+      EXPECT_OK(Apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + ns + "}}"));
+      std::vector<kube::Call> calls;
+      for (int i = 0; i < kOperators; ++i) {
+        json::Edit(copy, "metadata") = {{"name", fmt::format("tenant-copy{}", i)},
+                                        {"labels", json::Object{{"olm.copiedFrom", "default"}}}};
+        calls.push_back(kube::Create({RefOf(copy).gvk, ns}, json::Serialize(copy)));
+      }
+      for (const absl::StatusOr<std::string>& created : Admin().SendAll(std::move(calls))) EXPECT_OK(created);
+    }
+    AwaitCaughtUp();
+    const std::string pid(Trim(ReadFile(ClusterDir() / "status.pid").value()));
+    const std::string status = ReadFile("/proc/" + pid + "/status").value();
+    return std::stol(status.substr(status.find("RssAnon:") + std::string_view("RssAnon:").size()));
+  };
+  const AuditMark mark;
+  const long few = resident_kib_with(10);
+  EXPECT_LT(resident_kib_with(400), few + 2048) << "keeping the copies' metadata alone would take 4 MiB";
   EXPECT_THAT(RequestsAbout(mark, "tenant"), testing::IsEmpty());
-  EXPECT_EQ(json::Serialize(GetObject(OperatorRef("everywhere"))).find("tenant"), std::string::npos);
+  EXPECT_EQ(json::Serialize(GetObject(OperatorRef("everywhere0"))).find("tenant"), std::string::npos);
+}
+
+TEST_F(AdoptionTest, ARefusedPatchHoldsUpNoOtherAndIsRetried) {
+  const std::string admission = "admissionregistration.k8s.io/v1";
+  Make(admission, "ValidatingAdmissionPolicy", "refuse", R"(spec:
+  matchConstraints:
+    objectSelector: {matchLabels: {refused: "yes"}}
+    resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [UPDATE], resources: ["*"]}]
+  validations: [{expression: "false"}])");
+  const kube::Ref binding = Make(admission, "ValidatingAdmissionPolicyBinding", "refuse",
+                                 "spec: {policyName: refuse, validationActions: [Deny]}");
+  const std::string owner =
+      "olm.owner: partly, olm.owner.namespace: default, olm.owner.kind: ClusterServiceVersion";
+  const kube::Ref refused =
+      Make("v1", "ConfigMap", "refused", "metadata: {labels: {refused: 'yes', " + owner + "}}");
+  ASSERT_TRUE(Eventually([&] { return testing::AssertionResult(!Patch(refused, "data: {a: b}").ok()); }));
+  const kube::Ref allowed = Make("v1", "ConfigMap", "allowed", "metadata: {labels: {" + owner + "}}");
+  const kube::Ref plan = MakePlan("refused", "{labels: {refused: 'yes'}}");
+  const kube::Ref earlier = MakePlan("former", "{labels: {operators.coreos.com/partly.default: ''}}");
+  const kube::Ref csv = MakeCsv("partly");
+  const kube::Ref subscription = MakeSubscription(
+      "partly", "partly", "installedCSV: partly, installPlanRef: {namespace: default, name: refused}");
+  for (const kube::Ref& ref : {subscription, csv, allowed})
+    EXPECT_TRUE(AwaitOperators(ref, "partly.default"));
+  for (const kube::Ref& ref : {refused, plan}) EXPECT_EQ(OperatorsOf(GetObject(ref)), "");
+
+  EXPECT_EQ(OperatorsOf(GetObject(earlier)), "partly.default");
+
+  ASSERT_OK(DeleteObject(binding));
+  EXPECT_TRUE(AwaitOperators(earlier, ""));
+  for (const kube::Ref& ref : {refused, plan}) EXPECT_TRUE(AwaitOperators(ref, "partly.default"));
 }
 
 TEST_F(AdoptionTest, TheFlagOverridesDetectionAndAnAbsentKindHoldsNothingBack) {

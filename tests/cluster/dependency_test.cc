@@ -1,5 +1,7 @@
 #include "libs/common/base/files.h"
 #include "tests/cluster/extension_fixture.h"
+#include "tests/support/base/paths.h"
+#include "tests/support/base/process.h"
 
 namespace chandler::test {
 namespace {
@@ -48,7 +50,10 @@ class DependencyTest : public ExtensionTest {
 
 TEST_F(DependencyTest, AMissingDependencyIsNamedAndNothingIsAppliedUntilItIsInstalled) {
   Serve({LibraryBundle("1.0.0"), Needing(Sample("1.0.0"), Library(), ">=1.0.0")});
-  ASSERT_TRUE(AwaitCondition(Request(), "Progressing", "True Retrying", Library()));
+  ASSERT_TRUE(
+      AwaitCondition(Request(), "Progressing", "True Retrying", "Add an extension for package " + Library()));
+  EXPECT_THAT(ConditionOf(GetObject(Extension()), "Progressing"),
+              testing::HasSubstr("chandler.dev/dependencies: Install"));
   EXPECT_THAT(OwnedObjects(name), testing::IsEmpty());
   EXPECT_EQ(UidOf(ExtensionRef(Library())), "absent");
   RequestAs(Library(), "{}");
@@ -72,6 +77,12 @@ TEST_F(DependencyTest, AnAddedDependencyBecomesReadyFirstAndIsReportedOnceNothin
   const json::Value added = GetObject(library);
   EXPECT_THAT(json::Texts(added, "spec.source.catalog.channels"), testing::ElementsAre("stable"));
   EXPECT_EQ(json::Text(added, "spec.source.catalog.selector.matchLabels.test"), name);
+
+  const Finished why =
+      test::Run({BuildDir() / "bin/chandler", "why", Library(), "--kubeconfig", ClusterEnv("KUBECONFIG")});
+  EXPECT_THAT(why.out, testing::AllOf(testing::HasSubstr("added for " + name),
+                                      testing::HasSubstr("needs package " + Library() + " <2.0.0")))
+      << why.err;
 
   const std::string data =
       fmt::format("{{apiVersion: {}.example.com/v1, kind: Widget, metadata: {{name: data, namespace: {}}}}}",

@@ -246,6 +246,23 @@ TEST_F(RegistryTest, AnInstallFinishesUnaidedOnceTheRegistryStopsThrottling) {
   ASSERT_TRUE(AwaitCondition(Request(), "Progressing", "True Retrying", "429"));
   throttling = false;
   EXPECT_TRUE(AwaitInstalled(Extension(), "1.0.0"));
+
+  // A request that is made again does not inherit the failure of the one before.
+  SampleBundle other = SampleOn(front.host());
+  other.image = front.host() + "/bundles/" + name + ":latest";
+  Serve({other});
+  ASSERT_OK(DeleteObject(Extension()));
+  ASSERT_TRUE(AwaitGone(Extension()));
+  throttling = true;
+  ASSERT_TRUE(AwaitCondition(Request(), "Progressing", "True Retrying", "429"));
+  ASSERT_OK(DeleteObject(Extension()));
+  ASSERT_TRUE(AwaitGone(Extension()));
+  throttling = false;
+  ASSERT_TRUE(AwaitInstalled(Request(), "1.0.0"));
+  EXPECT_THAT(
+      ListObjects(
+          {{"", "v1", "Event"}, "default", "", "reason=Retrying,involvedObject.uid=" + UidOf(Extension())}),
+      testing::IsEmpty());
 }
 
 TEST_F(RegistryTest, APollChangesNothingUntilTheTagMovesAndThenTheUpgradeFollows) {

@@ -1,6 +1,8 @@
 #include "libs/common/http/transfer.h"
 
 #include <absl/strings/ascii.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 
 namespace chandler::http {
 namespace {
@@ -10,6 +12,13 @@ constexpr long kConnectTimeoutSeconds = 10;
 // probes this far apart.
 constexpr long kKeepaliveIdleSeconds = 15;
 constexpr long kKeepaliveIntervalSeconds = 3;
+
+// Keepalive says nothing while sent data is unacknowledged, which the kernel would retry for 15 minutes.
+int LimitUnacknowledgedTime(void* /*context*/, curl_socket_t socket, curlsocktype /*purpose*/) {
+  const unsigned milliseconds = 45'000;
+  setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
+  return CURL_SOCKOPT_OK;
+}
 
 void SetPem(CURL* handle, CURLoption option, const std::string& pem) {
   if (pem.empty()) return;
@@ -45,6 +54,7 @@ Transfer::Transfer(const Request& request) : request_(request), handle_(curl_eas
   curl_easy_setopt(handle_, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(handle_, CURLOPT_TCP_KEEPIDLE, kKeepaliveIdleSeconds);
   curl_easy_setopt(handle_, CURLOPT_TCP_KEEPINTVL, kKeepaliveIntervalSeconds);
+  curl_easy_setopt(handle_, CURLOPT_SOCKOPTFUNCTION, &LimitUnacknowledgedTime);
   curl_easy_setopt(handle_, CURLOPT_HEADERFUNCTION, &Receive<&Transfer::TakeHeader>);
   curl_easy_setopt(handle_, CURLOPT_HEADERDATA, this);
   curl_easy_setopt(handle_, CURLOPT_WRITEFUNCTION, &Receive<&Transfer::TakeBody>);

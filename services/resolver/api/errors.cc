@@ -46,7 +46,7 @@ absl::Status ToStatus(const select::Request& request, const select::Failure& fai
   v1::Failure proto;
   proto.set_reason(Numbered<v1::FailureReason>(failure.reason));
   proto.set_subject(failure.subject);
-  proto.set_falls_back(failure.recourse == select::Failure::Recourse::kFallBack);
+  proto.set_falls_back(failure.falls_back);
   for (const select::Cause& cause : failure.causes) {
     v1::Cause& added = *proto.add_causes();
     added.set_kind(Numbered<v1::CauseKind>(cause.kind));

@@ -1,6 +1,6 @@
 #include "services/resolver/controllers/additions.h"
 
-#include "services/resolver/controllers/planner.h"
+#include "services/resolver/rollout/names.h"
 
 namespace chandler::controllers {
 
@@ -26,7 +26,7 @@ absl::Status AddDependencies(const mirror::Mirror& mirror, const kube::Object& d
     json::Value body = make(package, channel);
     json::Edit(body).insert({{"apiVersion", mirror.gvk().ApiVersion()}, {"kind", mirror.gvk().kind}});
     json::Edit(body, "metadata")["name"] = package;
-    json::Edit(body, "metadata.labels")[kAddedForLabel] = dependent.name;
+    json::Edit(body, "metadata.labels")[rollout::kAddedForLabel] = dependent.name;
     const absl::Status created =
         pass.Write(mirror, kube::Create({mirror.gvk()}, json::Serialize(body))).status();
     if (absl::IsAlreadyExists(created)) continue;

@@ -7,14 +7,6 @@
 #include "services/resolver/solve/plan.h"
 
 namespace chandler::controllers {
-namespace {
-
-constexpr char kBundleNameAnnotation[] = "olm.operatorframework.io/bundle-name";
-constexpr char kBundleReleaseAnnotation[] = "olm.operatorframework.io/bundle-release";
-constexpr char kBundleImageAnnotation[] = "olm.operatorframework.io/bundle-reference";
-constexpr char kCatalogPropertiesAnnotation[] = "chandler.dev/catalog-properties";
-
-}  // namespace
 
 BundleIdentity BundleIdentity::Of(const catalog::Bundle& bundle) {
   json::Array properties = json::Items(json::Parse(solve::RecordProperties(bundle)).value_or(nullptr));
@@ -32,24 +24,24 @@ BundleIdentity BundleIdentity::Of(const catalog::Bundle& bundle) {
 
 std::optional<BundleIdentity> BundleIdentity::Of(const TextMap& annotations) {
   const auto text = [&](const char* key) { return std::string(Lookup(annotations, key)); };
-  if (!annotations.contains(kBundleNameAnnotation)) return std::nullopt;
+  if (!annotations.contains(rollout::kBundleNameAnnotation)) return std::nullopt;
   return BundleIdentity{text(rollout::kPackageAnnotation),
-                        text(kBundleNameAnnotation),
+                        text(rollout::kBundleNameAnnotation),
                         text(rollout::kVersionAnnotation),
-                        annotations.contains(kBundleReleaseAnnotation)
-                            ? std::optional(text(kBundleReleaseAnnotation))
+                        annotations.contains(rollout::kBundleReleaseAnnotation)
+                            ? std::optional(text(rollout::kBundleReleaseAnnotation))
                             : std::nullopt,
-                        text(kBundleImageAnnotation),
-                        text(kCatalogPropertiesAnnotation)};
+                        text(rollout::kBundleImageAnnotation),
+                        text(rollout::kCatalogPropertiesAnnotation)};
 }
 
 TextMap BundleIdentity::Annotations() const {
   TextMap annotations = {{rollout::kPackageAnnotation, package},
-                         {kBundleNameAnnotation, name},
+                         {rollout::kBundleNameAnnotation, name},
                          {rollout::kVersionAnnotation, version},
-                         {kBundleImageAnnotation, image}};
-  if (release) annotations.emplace(kBundleReleaseAnnotation, *release);
-  if (!properties.empty()) annotations.emplace(kCatalogPropertiesAnnotation, properties);
+                         {rollout::kBundleImageAnnotation, image}};
+  if (release) annotations.emplace(rollout::kBundleReleaseAnnotation, *release);
+  if (!properties.empty()) annotations.emplace(rollout::kCatalogPropertiesAnnotation, properties);
   return annotations;
 }
 

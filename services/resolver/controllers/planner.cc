@@ -1,5 +1,7 @@
 #include "services/resolver/controllers/planner.h"
 
+#include "services/resolver/rollout/names.h"
+
 namespace chandler::controllers {
 namespace {
 
@@ -51,7 +53,7 @@ absl::StatusOr<Planner::Verdict> Planner::Decide(const Participant& participant,
   }
   const bool has_failed = plan.decision.failure && !plan.decision.FallsBack();
   verdict.obstacle = has_failed ? select::Explain(verdict.request, *plan.decision.failure) : plan.obstacle;
-  if (participant.object.labels.contains(kAddedForLabel))
+  if (participant.object.labels.contains(rollout::kAddedForLabel))
     verdict.is_needed = solve::IsNeeded(entry.member, others, catalogs);
   entry.is_watchful =
       (!has_failed && !plan.obstacle.empty()) || !plan.held_back.empty() || verdict.is_needed.has_value();

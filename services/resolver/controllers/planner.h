@@ -14,8 +14,6 @@
 
 namespace chandler::controllers {
 
-inline constexpr char kAddedForLabel[] = "chandler.dev/added-for";
-
 // A ClusterExtension or an Operator, as far as the others are concerned.
 struct Participant {
   const kube::Object& object;

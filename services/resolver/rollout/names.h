@@ -29,10 +29,17 @@ inline constexpr char kReleasedAnnotation[] = "chandler.dev/released";
 
 // On templates and revisions.
 inline constexpr char kPackageAnnotation[] = "olm.operatorframework.io/package-name";
+inline constexpr char kBundleNameAnnotation[] = "olm.operatorframework.io/bundle-name";
+inline constexpr char kBundleReleaseAnnotation[] = "olm.operatorframework.io/bundle-release";
+inline constexpr char kBundleImageAnnotation[] = "olm.operatorframework.io/bundle-reference";
+inline constexpr char kCatalogPropertiesAnnotation[] = "chandler.dev/catalog-properties";
 inline constexpr char kVersionAnnotation[] = "olm.operatorframework.io/bundle-version";
 inline constexpr char kAccountNameAnnotation[] = "olm.operatorframework.io/service-account-name";
 inline constexpr char kAccountNamespaceAnnotation[] = "olm.operatorframework.io/service-account-namespace";
 inline constexpr char kInventoryAnnotation[] = "chandler.dev/inventory";
+
+// On an owner that was added as a dependency.
+inline constexpr char kAddedForLabel[] = "chandler.dev/added-for";
 
 // On an owner, set by its user.
 inline constexpr char kUninstallAnnotation[] = "chandler.dev/uninstall";

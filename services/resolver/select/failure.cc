@@ -130,17 +130,4 @@ std::string Explain(const Request& request, const Failure& failure) {
   return text;
 }
 
-std::string ExplainRetry(const Request& request, const Failure& failure) {
-  const std::string error = Explain(request, failure);
-  switch (failure.recourse) {
-    case Failure::Recourse::kRetryUpgrade:
-      return fmt::format("unable to upgrade to version {}: {} (currently installed: {})",
-                         Escaped(request.range), error, Escaped(request.installed->version));
-    case Failure::Recourse::kRetryCatalogs:
-      return "failed to resolve bundle, retrying: " + error;
-    default:
-      return "failed to resolve bundle: " + error;
-  }
-}
-
 }  // namespace chandler::select

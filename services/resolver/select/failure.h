@@ -42,26 +42,17 @@ struct Failure {
     kInvalidBundleVersion,  // Subject: the bundle that would have won.
   };
 
-  // What becomes of an extension.
-  enum class Recourse {
-    kRetryInstall,   // Nothing is installed, or the selector is invalid.
-    kRetryUpgrade,   // The installed version is outside the range.
-    kRetryCatalogs,  // The installed version would do, but some catalog is selected.
-    kFallBack,       // No catalog is selected: keep the installed bundle, and report no error.
-  };
-
   Reason reason = Reason::kNoMatch;
   std::string subject;
   std::string detail;  // For the kInvalid reasons, the parser's message.
   std::vector<Cause> causes;
-  Recourse recourse = Recourse::kRetryInstall;
+
+  // No catalog is selected and the installed version will do: keep it, and report no error.
+  bool falls_back = false;
 };
 
 // Words a failure of `request` for conditions, RPCs and the terminal: OLM v1's sentence, then each cause
 // with its remedy.
 std::string Explain(const Request& request, const Failure& failure);
-
-// The same within OLM v1's text for the conditions that a retry leaves otherwise unset.
-std::string ExplainRetry(const Request& request, const Failure& failure);
 
 }  // namespace chandler::select

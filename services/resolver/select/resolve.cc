@@ -47,7 +47,7 @@ class Search {
     decision.failure = ApplyFilter();
     if (!decision.failure) decision.failure = Choose(source);
     if (decision.failure) {
-      decision.failure->recourse = Recourse();
+      decision.failure->falls_back = FallsBack();
       if (source == nullptr && decision.failure->reason != Reason::kAmbiguous) source = LeadingSource();
     } else {
       decision.candidates = std::move(source->survivors);
@@ -189,15 +189,10 @@ class Search {
                                                                                              : &*leading;
   }
 
-  Failure::Recourse Recourse() const {
-    using enum Failure::Recourse;
-    if (!request_.installed) return kRetryInstall;
-    if (range_ &&
-        !(range_->ok() && InstalledVersion() != nullptr && (*range_)->Contains(*InstalledVersion()))) {
-      return kRetryUpgrade;
-    }
-    if (!request_.selector.ok()) return kRetryInstall;
-    return any_selected_ ? kRetryCatalogs : kFallBack;
+  bool FallsBack() const {
+    if (!request_.installed || !request_.selector.ok() || any_selected_) return false;
+    return !range_ ||
+           (range_->ok() && InstalledVersion() != nullptr && (*range_)->Contains(*InstalledVersion()));
   }
 
   const Request& request_;

@@ -24,7 +24,7 @@ struct Decision {
   const catalog::Bundle* winner() const { return candidates.empty() ? nullptr : candidates.front(); }
 
   // Whether the installed bundle should stay the target, with no error reported.
-  bool FallsBack() const { return failure && failure->recourse == Failure::Recourse::kFallBack; }
+  bool FallsBack() const { return failure && failure->falls_back; }
 };
 
 // A selected catalog without content, or whose copy of the package is broken, fails the decision only if

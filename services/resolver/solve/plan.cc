@@ -115,7 +115,7 @@ std::string WordWaits(std::span<const std::string> waits, std::span<const Additi
                         Escaped(Release(*addition.bundle).version), Escaped(addition.channel),
                         Escaped(addition.catalog->name));
   }
-  return text + '.';
+  return text + (adds ? "." : ", or set the annotation chandler.dev/dependencies: Install.");
 }
 
 class Planner {

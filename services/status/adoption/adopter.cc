@@ -51,9 +51,9 @@ Adopter::Adopter(const mirror::Channel& watcher, kube::Client& client, controlle
   labeller_.Start();
 }
 
-// A mirror turns current before its listeners have heard of its objects, and
-// announces that afterwards. So the ledger is whole for a kind at the
-// announcement, or after the replay if the mirror was current before it.
+// A mirror turns current before its listeners have heard of its objects, and announces that afterwards. So
+// the ledger is whole for a kind at the announcement, or after the replay if the mirror was current before
+// it.
 void Adopter::Follow(const Kind& kind) {
   mirror::Mirror& mirror = mirrors_.at(&kind);
   subscriptions_.push_back(mirror.OnState([this, &kind, &mirror] {
@@ -87,6 +87,17 @@ bool Adopter::IsWhole() const {
   return std::ranges::all_of(synced_, [](const auto& entry) { return entry.second; });
 }
 
+bool Adopter::AwaitsSuccessor(const Step& step) const {
+  if (step.remove.empty() || step.component.kind->name() != "InstallPlan") return false;
+  return std::ranges::any_of(
+      mirrors_.at(step.component.kind).All(),
+      [&](const kube::ObjectPtr& plan) ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+        const std::optional<Names> due = ledger_.StepFor(IdOf("InstallPlan", plan->ns, plan->name)).apply;
+        return due &&
+               std::ranges::any_of(step.remove, [&](const std::string& name) { return due->contains(name); });
+      });
+}
+
 absl::StatusOr<Outcome> Adopter::Label(const std::string& id, controller::Pass& pass) {
   Step step;
   {
@@ -95,11 +106,11 @@ absl::StatusOr<Outcome> Adopter::Label(const std::string& id, controller::Pass& 
       held_ids_.insert(id);
       return Outcome::Done();
     }
-    // This key's last write has reached the mirror, but perhaps not yet its
-    // listeners.
+    // This key's last write has reached the mirror, but perhaps not yet its listeners.
     const std::vector<std::string_view> parts = Split(id, '/');
     Record(KindNamed(parts[0]), parts[1], parts[2]);
     step = ledger_.StepFor(id);
+    if (AwaitsSuccessor(step)) return absl::AbortedError("the next InstallPlan is not labelled yet");
     if (!step.warning.empty()) ledger_.MarkWarned(id, step.warning);
   }
   if (step.empty()) return Outcome::Done();
@@ -136,8 +147,7 @@ absl::StatusOr<Outcome> Adopter::List(const std::string& name, controller::Pass&
   }
   const bool is_empty = components.empty();
   const json::Value status = InventoryStatus(name, std::move(components));
-  // Besides the Operator of that name, users may have made some whose longer
-  // names are cut to it.
+  // Besides the Operator of that name, users may have made some whose longer names are cut to it.
   std::vector<kube::Object> operators;
   for (const kube::ObjectPtr& object : operators_.Indexed(name)) operators.push_back(*object);
   if (!is_empty && std::ranges::find(operators, name, &kube::Object::name) == operators.end()) {

@@ -11,9 +11,8 @@
 
 namespace chandler::adoption {
 
-// Labels the components of OLM v0's operators and lists them in Operators, from
-// construction on. It mirrors sixteen kinds, so make one only through
-// OlmV0::WhileActive. A kind that is absent counts as empty.
+// Labels the components of OLM v0's operators and lists them in Operators, from construction on. It mirrors
+// sixteen kinds, so make one only through OlmV0::WhileActive. A kind that is absent counts as empty.
 class Adopter {
  public:
   Adopter(const mirror::Channel& watcher, kube::Client& client, controller::Leader& leader,
@@ -21,11 +20,12 @@ class Adopter {
 
  private:
   void Follow(const Kind& kind) ABSL_LOCKS_EXCLUDED(mutex_);
-  // Brings the ledger up to date with the mirror for one object, and wakes
-  // whatever that concerns.
+  // Brings the ledger up to date with the mirror for one object, and wakes whatever that concerns.
   void Record(const Kind& kind, std::string_view ns, std::string_view name)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void SetSynced(const Kind& kind, bool synced) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Whether another InstallPlan has yet to get a label that `step` would take off this one.
+  bool AwaitsSuccessor(const Step& step) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   bool IsWhole() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
 
   absl::StatusOr<controller::Outcome> Label(const std::string& id, controller::Pass& pass)

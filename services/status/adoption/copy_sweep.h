@@ -6,8 +6,8 @@
 
 namespace chandler::adoption {
 
-// Takes operators' labels off the CSVs that are labelled as copies, once. There
-// is a copy in every namespace, so they are mirrored only until that is done.
+// Takes operators' labels off the CSVs that are labelled as copies, once. There is a copy in every namespace,
+// so they are mirrored only until that is done.
 class CopySweep {
  public:
   CopySweep(mirror::Channel watcher, kube::Client& client, controller::Leader& leader);

@@ -9,8 +9,7 @@
 namespace chandler::adoption {
 namespace {
 
-// Leaves out whatever the Operator's schema would refuse, since that would
-// block the whole status.
+// Leaves out whatever the Operator's schema would refuse, since that would block the whole status.
 void AddCondition(std::string_view type, std::string_view status, const json::Value& source,
                   json::Array& conditions) {
   if (type.empty() || status.empty() || conditions.size() == kMaxConditionsPerRef) return;

@@ -31,8 +31,7 @@ Ledger::Woken Ledger::Put(const std::string& id, const Component& component) {
 
   File(id, before.ties, false);
   File(id, after.ties, true);
-  // Adding first keeps a claim that stays from touching zero, so it concerns
-  // nobody.
+  // Adding first keeps a claim that stays from touching zero, so it concerns nobody.
   StringSet concerned = {id};
   Count(after.ties, 1, concerned);
   Count(before.ties, -1, concerned);
@@ -88,11 +87,9 @@ std::string Ledger::WarningFor(const Ties& ties) const {
   if (!ties.problem.empty()) return ties.problem;
   const auto found = claims_.find(ties.namesakes);
   if (found == claims_.end() || found->second.size() < 2) return "";
-  return fmt::format(
-      "{} and {} share one Operator, since a label holds only "
-      "{} bytes of a name",
-      Quote(found->second.begin()->first), Quote(std::next(found->second.begin())->first),
-      kube::kMaxLabelValue);
+  return fmt::format("{} and {} share one Operator, since a label holds only {} bytes of a name",
+                     Quote(found->second.begin()->first), Quote(std::next(found->second.begin())->first),
+                     kube::kMaxLabelValue);
 }
 
 Step Ledger::StepFor(std::string_view id) const {

@@ -12,17 +12,15 @@ namespace chandler::adoption {
 // What is to be done about one object.
 struct Step {
   Component component;
-  std::optional<Names> apply;  // The labels that Chandler should hold on it, if
-                               // they are to change.
+  std::optional<Names> apply;  // The labels that Chandler should hold on it, if they are to change.
   Names remove;                // Labels that must go, whoever wrote them.
   std::string warning;         // Until Ledger::MarkWarned.
 
   bool empty() const { return !apply && remove.empty() && warning.empty(); }
 };
 
-// Decides which labels belong where. A change costs in proportion to the
-// objects whose labels it bears on, and the order of changes makes no
-// difference. For one thread at a time.
+// Decides which labels belong where. A change costs in proportion to the objects whose labels it bears on,
+// and the order of changes makes no difference. For one thread at a time.
 class Ledger {
  public:
   struct Woken {
@@ -30,8 +28,7 @@ class Ledger {
     Names operators;                   // Those whose status it may change.
   };
 
-  // Records an object's present state; a null `component.object` is its
-  // absence.
+  // Records an object's present state; a null `component.object` is its absence.
   Woken Put(const std::string& id, const Component& component);
 
   Step StepFor(std::string_view id) const;
@@ -51,8 +48,7 @@ class Ledger {
   };
   using Counts = std::map<std::string, int, std::less<>>;
 
-  // Adds the entry to the indexes or takes it out, and notes whom that concerns
-  // in `concerned`.
+  // Adds the entry to the indexes or takes it out, and notes whom that concerns in `concerned`.
   void Count(const Ties& ties, int change, StringSet& concerned);
   void File(const std::string& id, const Ties& ties, bool present);
   Names ClaimsOn(std::span<const std::string> handles) const;

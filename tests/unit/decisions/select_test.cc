@@ -144,19 +144,17 @@ TEST(ExplainTest, GivesTheCauseAndARemedy) {
 
 TEST(ResolveTest, FallsBackOnlyWhenNoCatalogIsSelectedAndTheInstalledVersionWillDo) {
   const CatalogList catalogs({Down(0)});
-  const std::vector<std::pair<Request, std::string>> cases = {
-      {{.selector = Named("gone"), .installed = At("1.0.0")}, ""},
-      {{.range = "1.x", .selector = Named("gone"), .installed = At("1.0.0+2")}, ""},
-      {{.selector = Named("gone")}, "failed to resolve bundle: no bundles"},
-      {{.range = "2.x", .selector = Named("gone"), .installed = At("1.0.0")},
-       "unable to upgrade to version 2.x: error"},
-      {{.selector = Named("-"), .installed = At("1.0.0")}, "failed to resolve bundle: desired"},
-      {{.installed = At("1.0.0")}, "failed to resolve bundle, retrying: error walking"},
+  const std::vector<std::pair<Request, bool>> cases = {
+      {{.selector = Named("gone"), .installed = At("1.0.0")}, true},
+      {{.range = "1.x", .selector = Named("gone"), .installed = At("1.0.0+2")}, true},
+      {{.selector = Named("gone")}, false},
+      {{.range = "2.x", .selector = Named("gone"), .installed = At("1.0.0")}, false},
+      {{.selector = Named("-"), .installed = At("1.0.0")}, false},
+      {{.installed = At("1.0.0")}, false},
   };
-  for (const auto& [request, retry] : cases) {
+  for (const auto& [request, falls_back] : cases) {
     const Decision decision = Resolve(request, catalogs);
-    EXPECT_EQ(decision.FallsBack(), retry.empty()) << retry;
-    EXPECT_THAT(ExplainRetry(request, *decision.failure), testing::StartsWith(retry));
+    EXPECT_EQ(decision.FallsBack(), falls_back) << Explain(request, *decision.failure);
   }
 }
 
