@@ -186,10 +186,10 @@ testing::AssertionResult AwaitEvent(const kube::Ref& subject, std::string_view r
   });
 }
 
-testing::AssertionResult AwaitQuiet() {
-  return Eventually([] {
+testing::AssertionResult AwaitQuiet(int seconds) {
+  return Eventually([seconds] {
     const AuditMark mark;
-    std::this_thread::sleep_for(std::chrono::seconds(1));
+    std::this_thread::sleep_for(std::chrono::seconds(seconds));
     const std::vector<std::string> work = mark.Work();
     return work.empty() ? testing::AssertionSuccess()
                         : testing::AssertionFailure() << testing::PrintToString(work);

@@ -70,8 +70,8 @@ testing::AssertionResult AwaitPresent(const kube::Ref& ref);
 testing::AssertionResult AwaitEvent(const kube::Ref& subject, std::string_view reason,
                                     std::string_view part = "");
 
-// Until Chandler has made no request but watches and Lease renewals for a second.
-testing::AssertionResult AwaitQuiet();
+// Until Chandler has made no request but watches and Lease renewals for that long.
+testing::AssertionResult AwaitQuiet(int seconds = 1);
 
 // "KIND NAME" of the objects of the usual kinds that carry the extension's owner labels, sorted.
 std::vector<std::string> OwnedObjects(const std::string& extension_name);

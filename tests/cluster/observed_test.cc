@@ -19,7 +19,8 @@ void PrintTo(const Situation& situation, std::ostream* out) { *out << situation.
 
 class ObservedTest : public ExtensionTest, public testing::WithParamInterface<Situation> {
  public:
-  static std::vector<Situation> Situations();
+  static std::vector<Situation> AgreedSituations();
+  static std::vector<Situation> CorrectedSituations();
 
  protected:
   void Pin(const std::string& version, const std::string& then = "") {
@@ -71,16 +72,8 @@ class ObservedTest : public ExtensionTest, public testing::WithParamInterface<Si
   static std::string ClosedImage() { return fmt::format("127.0.0.1:{}/a/b:1", FreeLoopbackPort()); }
 };
 
-std::vector<Situation> ObservedTest::Situations() {
+std::vector<Situation> ObservedTest::AgreedSituations() {
   using T = ObservedTest;
-  // A readable catalog still tells of deprecations when no bundle matches.
-  TextMap readable = {{"Deprecated", "False NotDeprecated"},
-                      {"PackageDeprecated", "False NotDeprecated"},
-                      {"ChannelDeprecated", "False NotDeprecated"}};
-  TextMap readable_installed = readable;
-  readable_installed["BundleDeprecated"] = "False NotDeprecated";
-  TextMap succeeds = readable_installed;
-  succeeds.insert({{"Progressing", "True Succeeded"}, {"Installed", "True Succeeded"}});
   return {
       {"bundle-image-missing",
        [](T& t) {
@@ -109,23 +102,13 @@ std::vector<Situation> ObservedTest::Situations() {
          t.Deprecate();
          t.Serve({t.Sample("1.0.0"), t.Sample("1.1.0")});
        }},
-      {"channel-change-no-edge", [](T& t) { t.Pin("1.0.0", "{channels: [island]}"); }, readable_installed},
       {"channel-change", [](T& t) { t.Pin("1.0.0", "{channels: [stable]}"); }},
-      {"channel-typo", [](T& t) { t.Pin("1.0.0", "{channels: [nope]}"); }, readable_installed},
       {"crd-upgrade-unsafe",
        [](T& t) {
          t.UpgradeTo({t.With("1.0.0", CrdManifest(t.name, "Gear", CrdVersion("v1", "size: {type: integer}"))),
                       t.With("1.1.0", CrdManifest(t.name, "Gear", CrdVersion("v1", "")))});
        }},
-      {"dependencies",
-       [](T& t) {
-         SampleBundle needy = t.Sample("1.0.0");
-         needy.properties = "{type: olm.package.required, value: {packageName: b, versionRange: '>=1.0.0'}}";
-         t.Want({{.package = "b", .version = "1.0.0"}, needy});
-       },
-       readable},
       {"deprecation", [](T& t) { t.Deprecate(); }},
-      {"downgrade-refused", [](T& t) { t.Pin("1.1.0", "{version: 1.0.0}"); }, readable_installed},
       {"drift-repaired",
        [](T& t) {
          t.Pin("1.0.0");
@@ -136,35 +119,10 @@ std::vector<Situation> ObservedTest::Situations() {
       {"install-pinned", [](T& t) { t.Pin("1.0.0"); }},
       {"installer-lacks-rbac",
        [](T& t) { t.Want({t.Sample("1.0.0")}, "{}", "{serviceAccount: {name: default}}"); }},
-      {"killed-during-install",
-       [](T& t) {
-         t.Want({t.Sample("1.0.0")});
-         t.KillResolverAt(1);
-       },
-       succeeds},
-      {"killed-during-upgrade",
-       [](T& t) {
-         t.Pin("1.0.0", "{version: 1.1.0}");
-         t.KillResolverAt(2);
-       },
-       succeeds},
       {"namespace-missing",
        [](T& t) {
          t.Want({t.Sample("1.0.0")}, "{}", "{namespace: absent, serviceAccount: {name: installer}}");
        }},
-      {"own-namespace-only",
-       [](T& t) {
-         t.Want({Customised(t.Sample("1.0.0"), "{installModes: [{type: OwnNamespace, supported: true}]}")});
-       },
-       {{"Progressing", "False InvalidConfiguration"}}},
-      {"pin-several-steps-ahead", [](T& t) { t.Pin("1.0.0", "{version: 1.2.0}"); }, readable_installed},
-      {"registry-stalls",
-       [](T& t) {
-         const StalledPort stalled;
-         t.ServeImage(t.name + "-stalled", stalled.host() + "/a/b:1", "{priority: -1}");
-         t.Pin("1.0.0");
-       },
-       succeeds},
       {"same-package-twice",
        [](T& t) {
          t.Serve({t.Sample("1.0.0")});
@@ -179,14 +137,71 @@ std::vector<Situation> ObservedTest::Situations() {
          t.Want({t.Sample("1.0.0")});
        }},
       {"typo", [](T& t) { t.Want({t.Sample("1.0.0")}, "{packageName: misspelt}"); }},
+      {"upgrade-fails-midway", [](T& t) { t.UpgradeTo({t.Sample("1.0.0"), t.Rejected("1.1.0")}); }},
+      {"upgrade-one-step", [](T& t) { t.Pin("1.0.0", "{version: 1.1.0}"); }},
+      {"upgrade-range-walk", [](T& t) { t.Pin("1.0.0", "{version: '<=1.2.0'}"); }},
+      {"webhook-no-cert-manager", [](T& t) { t.Want({t.Hooked()}); }},
+      {"webhook",
+       [](T& t) {
+         for (const char* kind : {"Issuer", "Certificate"})
+           EXPECT_OK(ApplyStandInCrd({"cert-manager.io", "v1", kind}));
+         t.Want({t.Hooked()});
+       }},
+  };
+}
+
+std::vector<Situation> ObservedTest::CorrectedSituations() {
+  using T = ObservedTest;
+  // A readable catalog still tells of deprecations when no bundle matches.
+  TextMap readable = {{"Deprecated", "False NotDeprecated"},
+                      {"PackageDeprecated", "False NotDeprecated"},
+                      {"ChannelDeprecated", "False NotDeprecated"}};
+  TextMap readable_installed = readable;
+  readable_installed["BundleDeprecated"] = "False NotDeprecated";
+  TextMap succeeds = readable_installed;
+  succeeds.insert({{"Progressing", "True Succeeded"}, {"Installed", "True Succeeded"}});
+  return {
+      {"channel-change-no-edge", [](T& t) { t.Pin("1.0.0", "{channels: [island]}"); }, readable_installed},
+      {"channel-typo", [](T& t) { t.Pin("1.0.0", "{channels: [nope]}"); }, readable_installed},
+      {"dependencies",
+       [](T& t) {
+         SampleBundle needy = t.Sample("1.0.0");
+         needy.properties = "{type: olm.package.required, value: {packageName: b, versionRange: '>=1.0.0'}}";
+         t.Want({{.package = "b", .version = "1.0.0"}, needy});
+       },
+       readable},
+      {"downgrade-refused", [](T& t) { t.Pin("1.1.0", "{version: 1.0.0}"); }, readable_installed},
+      {"killed-during-install",
+       [](T& t) {
+         t.Want({t.Sample("1.0.0")});
+         t.KillResolverAt(1);
+       },
+       succeeds},
+      {"killed-during-upgrade",
+       [](T& t) {
+         t.Pin("1.0.0", "{version: 1.1.0}");
+         t.KillResolverAt(2);
+       },
+       succeeds},
+      {"own-namespace-only",
+       [](T& t) {
+         t.Want({Customised(t.Sample("1.0.0"), "{installModes: [{type: OwnNamespace, supported: true}]}")});
+       },
+       {{"Progressing", "False InvalidConfiguration"}}},
+      {"pin-several-steps-ahead", [](T& t) { t.Pin("1.0.0", "{version: 1.2.0}"); }, readable_installed},
+      {"registry-stalls",
+       [](T& t) {
+         const StalledPort stalled;
+         t.ServeImage(t.name + "-stalled", stalled.host() + "/a/b:1", "{priority: -1}");
+         t.Pin("1.0.0");
+       },
+       succeeds},
       {"unreachable-catalog-beside-good",
        [](T& t) {
          t.ServeImage(t.name + "-broken", ClosedImage(), "{priority: -100}");
          t.Want({t.Sample("1.0.0")});
        },
        succeeds},
-      {"upgrade-fails-midway", [](T& t) { t.UpgradeTo({t.Sample("1.0.0"), t.Rejected("1.1.0")}); }},
-      {"upgrade-one-step", [](T& t) { t.Pin("1.0.0", "{version: 1.1.0}"); }},
       {"upgrade-past-broken-version",
        [](T& t) {
          EXPECT_TRUE(t.Install({t.Sample("1.0.0")}));
@@ -195,15 +210,7 @@ std::vector<Situation> ObservedTest::Situations() {
          t.Request("{version: 1.2.0}");
        },
        readable_installed},
-      {"upgrade-range-walk", [](T& t) { t.Pin("1.0.0", "{version: '<=1.2.0'}"); }},
       {"version-missing", [](T& t) { t.Want({t.Sample("1.0.0")}, "{version: 9.9.9}"); }, readable},
-      {"webhook-no-cert-manager", [](T& t) { t.Want({t.Hooked()}); }},
-      {"webhook",
-       [](T& t) {
-         for (const char* kind : {"Issuer", "Certificate"})
-           EXPECT_OK(ApplyStandInCrd({"cert-manager.io", "v1", kind}));
-         t.Want({t.Hooked()});
-       }},
   };
 }
 
@@ -229,7 +236,8 @@ TEST_P(ObservedTest, ConditionsAgreeWithOlm) {
   })) << testing::PrintToString(expected);
 }
 
-INSTANTIATE_TEST_SUITE_P(Recorded, ObservedTest, testing::ValuesIn(ObservedTest::Situations()));
+INSTANTIATE_TEST_SUITE_P(Agreed, ObservedTest, testing::ValuesIn(ObservedTest::AgreedSituations()));
+INSTANTIATE_TEST_SUITE_P(Corrected, ObservedTest, testing::ValuesIn(ObservedTest::CorrectedSituations()));
 
 }  // namespace
 }  // namespace chandler::test

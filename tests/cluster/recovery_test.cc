@@ -54,6 +54,17 @@ TEST_F(RecoveryTest, KillingAnyProcessDuringAnInstallEndsInTheSameState) {
   }
 }
 
+TEST_F(RecoveryTest, ACrdThatARestartedApiServerForgetsToEstablishIsNudged) {
+  Serve({Sample("1.0.0")});
+  Restart("kube-apiserver", "--apiserver-count=2");  // It then waits five seconds before establishing a CRD.
+  Request();
+  ASSERT_TRUE(AwaitCondition(Crd(), "NamesAccepted", "True"));
+  Kill("kube-apiserver");
+  Start("kube-apiserver");
+  ASSERT_TRUE(AwaitInstalled(Extension(), "1.0.0"));
+  EXPECT_TRUE(json::Members(GetObject(Crd()), "metadata.annotations").contains("chandler.dev/nudged"));
+}
+
 TEST_F(RecoveryTest, WritesNothingUntilOlmV1IsScaledDownAndItsLeaseHasLapsed) {
   Serve({Sample("1.0.0")});
   const kube::Ref olm = Namespaced("apps/v1", "Deployment", "operator-controller-controller-manager");
@@ -85,7 +96,7 @@ TEST_F(RecoveryTest, WritesNothingUntilOlmV1IsScaledDownAndItsLeaseHasLapsed) {
 TEST_F(RecoveryTest, AtRestItOnlyWatchesAndRenewsLeases) {
   ASSERT_TRUE(Install({Sample("1.0.0")}));
   ASSERT_TRUE(AwaitCondition(RequestAs(name + "-typo", "{}"), "Progressing", "True Retrying"));
-  ASSERT_TRUE(AwaitQuiet());
+  ASSERT_TRUE(AwaitQuiet(4));  // The watcher looks for a kind that has just gone at growing intervals.
   const AuditMark mark;
   std::this_thread::sleep_for(std::chrono::seconds(32));  // Long enough for the reporters to resend.
   const std::vector<std::string> requests = mark.Requests();

@@ -1,5 +1,6 @@
 #include "libs/common/http/client.h"
 
+#include <algorithm>
 #include <deque>
 #include <thread>
 
@@ -39,17 +40,26 @@ class Client::Loop {
   void Wake() { curl_multi_wakeup(multi_); }
 
  private:
+  // libcurl 7.88 can leave one stream's response in its buffers while reading for another, and then waits
+  // for the socket. So after any traffic it is run again, at growing intervals.
   void Run(const std::stop_token& stop) {
+    constexpr int kShortestWaitMs = 1;
+    constexpr int kLongestWaitMs = 10'000;
+    int wait_ms = kLongestWaitMs;
     while (!stop.stop_requested()) {
+      int active_sockets = 0;
+      curl_multi_poll(multi_, nullptr, 0, wait_ms, &active_sockets);
+      const size_t before = running_.size();
       StartSubmitted();
+      const size_t started = running_.size();
       int count = 0;
       curl_multi_perform(multi_, &count);
       while (const CURLMsg* message = curl_multi_info_read(multi_, &count)) {
         Complete(message->easy_handle, message->data.result);
       }
       CancelStopped();
-      constexpr int kLongestWaitMs = 60'000;  // libcurl shortens it to its own next timer.
-      curl_multi_poll(multi_, nullptr, 0, kLongestWaitMs, nullptr);
+      const bool had_traffic = active_sockets > 0 || started != before || running_.size() != started;
+      wait_ms = had_traffic && !running_.empty() ? kShortestWaitMs : std::min(wait_ms * 8, kLongestWaitMs);
     }
   }
 

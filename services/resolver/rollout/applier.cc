@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_replace.h>
 
+#include "libs/common/base/clock.h"
 #include "services/resolver/rollout/field_set.h"
 #include "services/resolver/rollout/names.h"
 
@@ -207,6 +208,30 @@ absl::Status Applier::ReadLive(const std::vector<Step*>& steps) {
   return absl::OkStatus();
 }
 
+// An API server that restarts between accepting a CRD's names and establishing it takes the CRD up again only
+// when it changes, or after five minutes.
+absl::Status Applier::NudgeCrd(const Step& step) {
+  constexpr absl::Duration kPatience = absl::Seconds(6);  // Several API servers take five on purpose.
+  if (step.ref.gvk != kube::kCrdKind || !step.live || step.live->deleted) return absl::OkStatus();
+  const conditions::Conditions said =
+      conditions::FromJson(json::Items(controller::FieldsOf(*step.live), "status.conditions"));
+  if (!conditions::IsTrue(said, "NamesAccepted") || conditions::IsTrue(said, "Established"))
+    return absl::OkStatus();
+  const absl::Time due =
+      ParseTimestamp(Lookup(step.live->annotations, kNudgedAnnotation)).value_or(step.live->created) +
+      kPatience;
+  const absl::Time now = absl::Now();
+  if (now < due) {
+    recheck_at_ = std::min(recheck_at_, due);
+    return absl::OkStatus();
+  }
+  json::Value patch;
+  json::Edit(patch, "metadata")["resourceVersion"] = step.live->resource_version;
+  json::Edit(patch, "metadata.annotations")[kNudgedAnnotation] = FormatTimestamp(now);
+  const absl::Status sent = in_.actor.Send(kube::MergePatch(step.ref, json::Serialize(patch))).status();
+  return absl::IsAborted(sent) ? absl::OkStatus() : sent;
+}
+
 Progress Applier::Probe(std::vector<Step>& steps) {
   std::vector<Step*> unmirrored;  // Secrets whose content a probe reads.
   for (Step& step : steps) {
@@ -218,6 +243,8 @@ Progress Applier::Probe(std::vector<Step>& steps) {
     std::vector<std::string> failures =
         step.live ? in_.probes.Failures(step.ref.gvk, *step.live) : std::vector<std::string>{"it is gone"};
     if (failures.empty()) continue;
+    if (const absl::Status nudged = NudgeCrd(step); !nudged.ok())
+      return {Progress::kRetrying, std::string(nudged.message())};
     if (step.ref.gvk == kube::kSecretKind)
       failures = {"it fails a probe"};  // The details would quote its data.
     return {Progress::kProbeFailing,

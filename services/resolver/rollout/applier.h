@@ -35,6 +35,9 @@ class Applier {
   // The objects that were created or changed.
   const std::vector<kube::Ref>& written() const { return written_; }
 
+  // When to look again even if no event comes.
+  absl::Time recheck_at() const { return recheck_at_; }
+
  private:
   struct Step;
 
@@ -48,7 +51,10 @@ class Applier {
   absl::Status ReadLive(const std::vector<Step*>& steps);
   Progress Probe(std::vector<Step>& steps);
 
+  absl::Status NudgeCrd(const Step& step);
+
   Inputs in_;
+  absl::Time recheck_at_ = absl::InfiniteFuture();
   std::vector<kube::Ref> written_;
 };
 

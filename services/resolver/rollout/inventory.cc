@@ -16,7 +16,7 @@ std::string WriteInventory(const Inventory& inventory) {
 }
 
 absl::StatusOr<Inventory> ReadInventory(std::string_view text) {
-  const absl::Status malformed =
+  absl::Status malformed =
       absl::InvalidArgumentError(fmt::format("annotation {} is malformed", kInventoryAnnotation));
   const absl::StatusOr<json::Value> phases = json::Parse(text);
   if (!phases.ok() || !phases->is_array()) return malformed;

@@ -25,6 +25,7 @@ inline constexpr char kRevisionNameLabel[] = "olm.operatorframework.io/revision-
 // On installed objects.
 inline constexpr char kRevisionAnnotation[] = "olm.operatorframework.io/revision";
 inline constexpr char kContentHashAnnotation[] = "chandler.dev/content-hash";
+inline constexpr char kNudgedAnnotation[] = "chandler.dev/nudged";
 inline constexpr char kReleasedAnnotation[] = "chandler.dev/released";
 
 // On templates and revisions.

@@ -125,6 +125,7 @@ class OwnerTurn {
     };
     Applier applier({c_.pass, actor, c_.installed, claimant, *probes, *memory.content, restore});
     Progress progress = applier.Run(revision.succeeded());
+    WakeAt(applier.recheck_at());
     if (revision.succeeded()) {
       for (const kube::Ref& ref : applier.written())
         Record(revision, "DriftRepaired", "restored " + ref.ToText());

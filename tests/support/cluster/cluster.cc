@@ -53,6 +53,12 @@ std::string VariableOf(std::string_view service, std::string_view suffix = "") {
   return absl::AsciiStrToUpper(fmt::format("CHANDLER_{}{}", fmt::join(Split(service, '-'), "_"), suffix));
 }
 
+// After an outage of the API server it backs off for up to a minute, which later tests would have to wait
+// out.
+void RenewGarbageCollector(std::string_view started) {
+  if (started == "kube-apiserver") RunScript("cluster", {"restart", "kube-controller-manager"});
+}
+
 std::filesystem::path LogOf(std::string_view name) { return ClusterDir() / fmt::format("{}.log", name); }
 
 size_t LogSize(std::string_view name) {
@@ -105,11 +111,15 @@ std::string RunScript(std::string_view script, const std::vector<std::string>& a
 
 void Kill(const std::string& name) { RunScript("cluster", {"stop", name}); }
 
-void Start(const std::string& name) { RunScript("cluster", {"start", name}); }
+void Start(const std::string& name) {
+  RunScript("cluster", {"start", name});
+  RenewGarbageCollector(name);
+}
 
 void Restart(const std::string& name, const std::string& flags) {
   lifetime->Variables();
   RunScript("cluster", {"restart", name}, {VariableOf(name, "_FLAGS=") + flags});
+  RenewGarbageCollector(name);
 }
 
 absl::StatusOr<json::Value> CallRpc(std::string_view service, const std::string& method,

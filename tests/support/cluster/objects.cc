@@ -9,7 +9,7 @@ namespace chandler::test {
 namespace {
 
 // Far more than anything takes, since the machine may be busy and a passing test does not wait for it.
-constexpr absl::Duration kPatience = absl::Minutes(1);
+constexpr absl::Duration kPatience = absl::Minutes(2);
 constexpr absl::Duration kPollInterval = absl::Milliseconds(25);
 
 absl::StatusOr<json::Value> TryGet(const kube::Ref& ref) {

@@ -31,7 +31,7 @@ json::Array ListObjects(const kube::Query& query);
 // "STATUS REASON: MESSAGE" of that entry of status.conditions, or "absent".
 std::string ConditionOf(const json::Value& object, std::string_view type);
 
-// Polls until `check` succeeds, and gives its last failure if that takes over a minute.
+// Polls until `check` succeeds, and gives its last failure if that takes over two minutes.
 testing::AssertionResult Eventually(const std::function<testing::AssertionResult()>& check);
 
 // These show the object's last state if they give up. The predicate gets null while there is no object.
