@@ -56,13 +56,19 @@ grpc::Status Send(v1::StatusService::Stub& stub, v1::ReportRequest request, cons
 
 void KeepReporting(v1::StatusService::Stub& stub, const v1::ReportRequest& identity,
                    const Reporter::Probe& probe, const std::stop_token& stop) {
-  // A process that starts is briefly waiting for its peers. Saying so would make every restart a change.
-  const absl::Time settled = absl::Now() + absl::Seconds(5);
+  // A service briefly lacks its peers whenever it or they restart. Saying so would make each restart a
+  // change.
+  constexpr absl::Duration kTroubleGrace = absl::Seconds(5);
+  absl::Time last_untroubled = absl::Now();
   Schedule schedule;
   grpc::StatusCode last_code = grpc::StatusCode::OK;
   do {
     const std::optional<Health> health = probe();
-    if (health && health->result != Result::kSuccess && absl::Now() < settled) continue;
+    if (!health || health->result == Result::kSuccess) {
+      last_untroubled = absl::Now();
+    } else if (absl::Now() < last_untroubled + kTroubleGrace) {
+      continue;
+    }
     if (!schedule.Due(health, absl::Now())) continue;
     const grpc::Status sent = Send(stub, identity, *health, stop);
     schedule.Sent(*health, sent.ok(), absl::Now());

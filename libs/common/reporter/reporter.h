@@ -16,7 +16,7 @@ namespace chandler::reporter {
 
 // Keeps the status service told of one component's health, from a thread of its own, so that nothing
 // else ever waits for that service. A change is sent at once, and any state again every 30 s.
-// In its first 5 s it sends only success.
+// Anything but success must have lasted 5 s first.
 class Reporter {
  public:
   // Is called about four times a second, on the reporter's thread. Nullopt means that there is nothing to
