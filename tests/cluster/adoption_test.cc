@@ -1,3 +1,5 @@
+#include <absl/strings/escaping.h>
+#include <absl/synchronization/mutex.h>
 #include <absl/time/clock.h>
 #include <grpcpp/create_channel.h>
 
@@ -6,6 +8,8 @@
 #include "libs/common/mirror/mirror.h"
 #include "tests/cluster/olm_v0_crds.h"
 #include "tests/support/cluster/objects.h"
+#include "tests/support/registry/registry.h"
+#include "tests/unit/image/fake_server.h"
 
 namespace chandler::test {
 namespace {
@@ -272,6 +276,57 @@ TEST_F(AdoptionTest, CopiesInFourHundredNamespacesCostNoRequestsAndLittleMemory)
   EXPECT_LT(resident_kib_with(400), few + 2048) << "keeping the copies' metadata alone would take 4 MiB";
   EXPECT_THAT(RequestsAbout(mark, "tenant"), testing::IsEmpty());
   EXPECT_EQ(json::Serialize(GetObject(OperatorRef("everywhere0"))).find("tenant"), std::string::npos);
+}
+
+TEST_F(AdoptionTest, PatchesRunTogetherButNoMoreThanEightAtOnce) {
+  constexpr int kLimit = 8;
+  absl::Mutex mutex;
+  int held = 0;
+  int most_held = 0;
+  const TempDir folder = TempDir::Create().value();
+  const std::string certificate = folder.path() / "tls.crt";
+  const std::string key = folder.path() / "tls.key";
+  MakeCertificate(certificate, key);
+  auto server = std::make_unique<httplib::SSLServer>(certificate.c_str(), key.c_str());
+  server->new_task_queue = [] { return new httplib::ThreadPool(size_t{4} * kLimit); };
+  // An admission webhook that holds each patch long enough for the others to arrive.
+  const image::FakeServer webhook(
+      std::move(server), [&](const httplib::Request& request, httplib::Response& response) {
+        const absl::MutexLock lock(&mutex);
+        most_held = std::max(most_held, ++held);
+        const auto too_many = [&] { return most_held > kLimit; };
+        mutex.AwaitWithTimeout(absl::Condition(&too_many), absl::Milliseconds(500));
+        --held;
+        json::Value review = json::Parse(request.body).value();
+        json::Edit(review)["response"] =
+            json::Object{{"uid", json::At(review, "request.uid")}, {"allowed", true}};
+        response.set_content(json::Serialize(review), "application/json");
+      });
+  Make("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "slow",
+       fmt::format(R"(webhooks:
+  - name: slow.example.com
+    clientConfig: {{url: "https://{}/", caBundle: {}}}
+    objectSelector: {{matchLabels: {{olm.owner: many}}}}
+    rules: [{{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [configmaps]}}]
+    admissionReviewVersions: [v1]
+    sideEffects: None)",
+                   webhook.host(), absl::Base64Escape(ReadFile(certificate).value())));
+  std::vector<kube::Ref> parts(size_t{3} * kLimit);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    parts[i] = Make("v1", "ConfigMap", fmt::format("many{}", i),
+                    "metadata: {labels: {olm.owner: many, olm.owner.namespace: default, olm.owner.kind: "
+                    "ClusterServiceVersion}}");
+  }
+  const auto peak = [&] {
+    const absl::MutexLock lock(&mutex);
+    return most_held;
+  };
+  ASSERT_TRUE(Eventually(
+      [&] { return testing::AssertionResult(Patch(parts[0], "data: {a: b}").ok() && peak() > 0); }));
+
+  MakeCsv("many", "{labels: {operators.coreos.com/many: ''}}");
+  for (const kube::Ref& part : parts) ASSERT_TRUE(AwaitOperators(part, "many"));
+  EXPECT_THAT(peak(), testing::AllOf(testing::Gt(1), testing::Le(kLimit)));
 }
 
 TEST_F(AdoptionTest, ARefusedPatchHoldsUpNoOtherAndIsRetried) {
