@@ -18,6 +18,7 @@ struct Stream {
   std::ostream& text;
   bool terminal = false;
   bool colour = false;
+  size_t columns = 80;
 };
 
 // What commands share with the process that runs them. For one thread.
@@ -25,6 +26,8 @@ struct Session {
   Stream out;
   Stream err;
   std::map<std::filesystem::path, std::shared_ptr<const catalog::Snapshot>> catalogs;  // Each is read once.
+  std::istream* keyboard = nullptr;  // Standard input, if that is a terminal.
+  std::string program = "chandler";  // What the user typed to run it.
 };
 
 // Runs a command line, given without the program's name, and returns the exit code: 0 for an answer, 1 if the

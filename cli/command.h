@@ -21,7 +21,8 @@ struct Option {
   char letter = 0;                        // Of the short form.
   bool required = false;
   bool repeats = false;
-  bool takes_path = false;  // The shell offers file names.
+  bool takes_path = false;   // The shell offers file names.
+  bool for_cluster = false;  // Help lists it with kubectl's other flags.
 
   bool positional() const { return !name.starts_with('-'); }
 };

@@ -60,13 +60,15 @@ void PrintHelp(const Command& command, const Stream& stream) {
   stream.text << "  chandler " << command.name;
   std::vector<Row> arguments;
   std::vector<Row> options;
+  std::vector<Row> cluster;
   for (const Option& option : command.options) {
-    (option.positional() ? arguments : options).push_back(HelpRow(option));
+    (option.positional() ? arguments : option.for_cluster ? cluster : options).push_back(HelpRow(option));
     if (option.required) stream.text << ' ' << FormOf(option);
     if (!option.required && option.positional()) stream.text << " [" << FormOf(option) << ']';
   }
   stream.text << (options.empty() ? "\n" : " [OPTIONS]\n");
-  for (const auto& [heading, rows] : {std::pair("Arguments:", arguments), std::pair("Options:", options)}) {
+  for (const auto& [heading, rows] : {std::pair("Arguments:", arguments), std::pair("Options:", options),
+                                      std::pair("Cluster options:", cluster)}) {
     if (rows.empty()) continue;
     PrintHeading(heading, stream);
     PrintTable(stream, {}, rows, "  ");

@@ -6,7 +6,7 @@
 #include <absl/synchronization/mutex.h>
 #include <absl/time/clock.h>
 
-#include "cli/kubeconfig.h"
+#include "cli/cluster.h"
 #include "cli/output.h"
 #include "cli/standing.h"
 #include "cli/terminal.h"
@@ -174,12 +174,9 @@ absl::Status WatchStatus(kube::Client& client, std::vector<KindView> views, cons
 }
 
 absl::Status RunStatus(const Invocation& invocation) {
-  absl::StatusOr<kube::Config> config =
-      kube::LoadConfig(invocation.Get(kKubeconfig), invocation.Get(kContext));
-  RETURN_IF_ERROR(BadInput(config.status()));
-  kube::Client client(*std::move(config));
-  ASSIGN_OR_RETURN(std::vector<KindView> views, ListStatus(client));
-  return invocation.Has(kWatch) ? WatchStatus(client, std::move(views), invocation)
+  ASSIGN_OR_RETURN(const auto client, ConnectToCluster(invocation));
+  ASSIGN_OR_RETURN(std::vector<KindView> views, ListStatus(*client));
+  return invocation.Has(kWatch) ? WatchStatus(*client, std::move(views), invocation)
                                 : PrintStatus(views, invocation);
 }
 
@@ -191,7 +188,7 @@ Command StatusCommand() {
           .details =
               "It reads the API server with your own rights, so it works while Chandler is down.\n"
               "Long messages are cut, except with -o json or -o yaml.",
-          .options = {kWatch, kKubeconfig, kContext, kOutput},
+          .options = WithClusterOptions({kWatch, kOutput}),
           .examples = {{"What is wrong?", ""}, {"During an upgrade", "--watch"}},
           .run = RunStatus};
 }

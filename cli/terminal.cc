@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "libs/common/base/text.h"
 
@@ -89,6 +89,23 @@ void ProgressBar::Show(int64_t received, int64_t total) {
   stream_.text << fmt::format("{}Pulling {} [{:<20}] {:3}% of {:.1f} MB", kWipeLine, subject_,
                               std::string(percent / 5, '#'), percent, static_cast<double>(total) / 1e6)
                << std::flush;
+}
+
+ProgressLine::~ProgressLine() {
+  if (turns_ > 0) stream_.text << kWipeLine << std::flush;
+}
+
+void ProgressLine::Show(std::string_view text, int64_t seconds, bool stays) {
+  const bool is_new = std::exchange(text_, text) != text;
+  const std::string line = Printable(fmt::format("{}", fmt::join(Split(Trim(text), '\n'), "; ")));
+  if (stream_.terminal) stream_.text << kWipeLine;
+  if (is_new && (stays || !stream_.terminal)) stream_.text << line << '\n';
+  if (stream_.terminal) {
+    constexpr std::string_view kSpinner = R"(|/-\)";
+    const std::string moving = fmt::format("{} {}s {}", kSpinner[turns_++ % kSpinner.size()], seconds, line);
+    stream_.text << CutAtCharacter(moving, stream_.columns - 1);  // A line that wraps cannot be wiped.
+  }
+  stream_.text.flush();
 }
 
 }  // namespace chandler::cli

@@ -57,4 +57,22 @@ class ProgressBar {
   int64_t percent_ = -1;  // As last shown.
 };
 
+// Says what a long wait is for. On a terminal it is one moving line, wiped afterwards; elsewhere each new
+// text is a plain line.
+class ProgressLine {
+ public:
+  explicit ProgressLine(const Stream& stream) : stream_(stream) {}
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  // A text that `stays` is also left on a terminal, in full.
+  void Show(std::string_view text, int64_t seconds, bool stays);
+
+ private:
+  const Stream& stream_;
+  std::string text_;  // As last shown.
+  size_t turns_ = 0;
+};
+
 }  // namespace chandler::cli

@@ -2,6 +2,7 @@
 #include <iostream>
 #include <vector>
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -15,7 +16,10 @@ std::string_view Variable(const char* name) {
 
 chandler::cli::Stream StreamOn(std::ostream& text, int descriptor) {
   const bool terminal = isatty(descriptor) != 0 && Variable("TERM") != "dumb";
-  return {text, terminal, terminal && Variable("NO_COLOR").empty()};
+  chandler::cli::Stream stream = {text, terminal, terminal && Variable("NO_COLOR").empty()};
+  if (winsize size{}; ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+    stream.columns = size.ws_col;
+  return stream;
 }
 
 }  // namespace
@@ -24,5 +28,6 @@ int main(int argc, char** argv) {
   // Static and never destroyed: freeing the catalogs would only delay the exit.
   static auto* const session =
       new chandler::cli::Session{StreamOn(std::cout, STDOUT_FILENO), StreamOn(std::cerr, STDERR_FILENO)};
+  if (isatty(STDIN_FILENO) != 0) session->keyboard = &std::cin;
   return chandler::cli::Run(std::vector<std::string>(argv + 1, argv + argc), *session);
 }

@@ -26,10 +26,13 @@ struct Transport {
   std::optional<std::string> proxy;  // Unset follows https_proxy and no_proxy; empty means none.
 };
 
+using HeaderList = std::vector<std::pair<std::string, std::string>>;
+
 struct Request {
   std::string method = "GET";
   std::string url;  // http or https. Redirects are returned, never followed.
   TextMap headers;
+  HeaderList more_headers;  // For names that may repeat.
   std::string body;
   std::shared_ptr<const Transport> transport;               // Null for the defaults.
   absl::Duration timeout = absl::Seconds(60);               // For the whole exchange.

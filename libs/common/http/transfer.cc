@@ -76,13 +76,8 @@ Transfer::Transfer(const Request& request) : request_(request), handle_(curl_eas
     curl_easy_setopt(handle_, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
     headers_ = curl_slist_append(headers_, "Expect:");
   }
-  for (const auto& [name, value] : request.headers) {
-    const std::string line = fmt::format("{}: {}", name, value);
-    if (line.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos) {
-      failure_ = absl::InvalidArgumentError(fmt::format("header {} holds a line break", Quote(name)));
-    }
-    headers_ = curl_slist_append(headers_, line.c_str());
-  }
+  for (const auto& [name, value] : request.headers) AddHeader(name, value);
+  for (const auto& [name, value] : request.more_headers) AddHeader(name, value);
   curl_easy_setopt(handle_, CURLOPT_HTTPHEADER, headers_);
   if (request.transport) UseTransport(*request.transport);
 }
@@ -91,6 +86,14 @@ Transfer::~Transfer() {
   curl_easy_cleanup(handle_);
   curl_slist_free_all(headers_);
   curl_slist_free_all(connect_to_);
+}
+
+void Transfer::AddHeader(std::string_view name, std::string_view value) {
+  const std::string line = fmt::format("{}: {}", name, value);
+  if (line.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos) {
+    failure_ = absl::InvalidArgumentError(fmt::format("header {} holds a line break", Quote(name)));
+  }
+  headers_ = curl_slist_append(headers_, line.c_str());
 }
 
 void Transfer::UseTransport(const Transport& transport) {

@@ -23,6 +23,7 @@ class Transfer {
   absl::StatusOr<Response> Finish(CURLcode code);
 
  private:
+  void AddHeader(std::string_view name, std::string_view value);
   void UseTransport(const Transport& transport);
   absl::Status TakeHeader(std::string_view line);
   absl::Status TakeBody(std::string_view bytes);

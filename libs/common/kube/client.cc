@@ -94,6 +94,11 @@ absl::StatusOr<Object> Client::Read(Call call, const Projection& projection) {
   return ReadObject(body, projection);
 }
 
+absl::StatusOr<http::Request> Client::Prepare(Call call) {
+  ASSIGN_OR_RETURN(http::Request request, ToRequest(call));
+  return connection_->Prepare(std::move(request));
+}
+
 absl::StatusOr<std::string> Client::ServerVersion() {
   ASSIGN_OR_RETURN(const std::string body, connection_->Get("/version"));
   ASSIGN_OR_RETURN(const json::Value version, json::Parse(body));

@@ -40,6 +40,9 @@ class Client {
   // The server's gitVersion, such as "v1.34.3".
   absl::StatusOr<std::string> ServerVersion();
 
+  // The request that `call` would be, with its credentials, for a protocol that takes the connection over.
+  absl::StatusOr<http::Request> Prepare(Call call);
+
  private:
   absl::StatusOr<http::Request> ToRequest(Call& call);
 

@@ -26,44 +26,96 @@ absl::StatusOr<std::string> BodyOf(absl::StatusOr<http::Response> response) {
   return std::move(response->body);
 }
 
+std::optional<absl::Duration> RetryDelay(const http::Request& request,
+                                         const absl::StatusOr<http::Response>& response, int attempt) {
+  if (!response.ok()) {
+    const bool repeatable =
+        request.method == "GET" && !request.on_data && absl::IsUnavailable(response.status());
+    return repeatable && attempt == 1 ? std::optional(absl::ZeroDuration()) : std::nullopt;
+  }
+  // A 504 for a version that the server has not reached also names a delay, but waiting does not cure it.
+  if (response->code == 429 ||
+      (response->code >= 500 && !absl::IsOutOfRange(ApiError(response->code, response->body)))) {
+    return http::RetryAfter(*response, absl::Now());
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Connection::Connection(Config config)
-    : server_(std::move(config.server)),
-      headers_(std::move(config.headers)),
-      transport_(std::make_shared<http::Transport>(std::move(config.transport))),
-      token_(std::move(config.token), std::move(config.token_file)) {}
+    : config_(std::move(config)),
+      transport_(std::make_shared<http::Transport>(config_.transport)),
+      token_(config_.token, config_.token_file) {}
+
+void Connection::Address(http::Request& request) const {
+  request.url.insert(0, config_.server);
+  request.max_body_bytes = kMaxReplyBytes;
+  if (config_.request_timeout && !request.on_data) request.timeout = *config_.request_timeout;
+  // Our own groups must not widen what an impersonated account may do.
+  if (!request.headers.contains("Impersonate-User")) request.more_headers = config_.impersonation;
+  request.headers["User-Agent"] = fmt::format("chandler/{}", ReleaseVersion());
+}
+
+absl::StatusOr<Connection::Credential> Connection::CurrentCredential(const std::stop_token& stop) {
+  if (config_.plugin == nullptr) return Credential{token_.Get(absl::Now()), nullptr, transport_};
+  ASSIGN_OR_RETURN(const auto login, config_.plugin->Get(absl::Now(), stop));
+  // libcurl never reuses a connection that was made with another certificate.
+  auto transport = std::make_shared<http::Transport>(*transport_);
+  transport->client_certificate = login->certificate;
+  transport->client_key = login->key;
+  return Credential{login->token, login, std::move(transport)};
+}
+
+void Connection::Credential::AddTo(http::Request& request) const {
+  request.transport = transport;
+  request.headers.erase("Authorization");
+  if (!token.empty()) request.headers["Authorization"] = "Bearer " + token;
+}
+
+bool Connection::Replace(const Credential& refused, int attempt) {
+  if (config_.plugin == nullptr) {
+    token_.Expire();
+    return token_.Get(absl::Now()) != refused.token;
+  }
+  config_.plugin->Expire(refused.login);
+  return attempt == 1;  // Each run may ask the user to log in.
+}
+
+absl::StatusOr<http::Request> Connection::Prepare(http::Request request) {
+  Address(request);
+  ASSIGN_OR_RETURN(const Credential credential, CurrentCredential({}));
+  credential.AddTo(request);
+  return request;
+}
 
 std::vector<absl::StatusOr<std::string>> Connection::SendAll(std::vector<http::Request> requests,
                                                              const std::function<bool()>& may_write) {
-  for (http::Request& request : requests) {
-    request.url.insert(0, server_);
-    request.transport = transport_;
-    request.max_body_bytes = kMaxReplyBytes;
-    request.headers.insert(headers_.begin(), headers_.end());
-    request.headers["User-Agent"] = fmt::format("chandler/{}", ReleaseVersion());
-  }
+  for (http::Request& request : requests) Address(request);
   std::vector<absl::StatusOr<std::string>> results(requests.size());
   std::vector<size_t> places(requests.size());  // Where each of `requests` has its result.
   std::iota(places.begin(), places.end(), 0);
   for (int attempt = 1; !requests.empty(); ++attempt) {
+    absl::StatusOr<Credential> credential = CurrentCredential(requests.front().stop);
     const bool writes =
         std::ranges::any_of(requests, [](const auto& request) { return request.method != "GET"; });
-    if (writes && may_write && !may_write()) {
-      for (const size_t place : places)
-        results[place] = absl::UnavailableError("this replica is not the leader");
+    if (writes && may_write && !may_write())
+      credential = absl::UnavailableError("this replica is not the leader");
+    if (!credential.ok()) {
+      for (const size_t place : places) results[place] = credential.status();
       break;
     }
-    if (const std::string token = token_.Get(absl::Now()); !token.empty()) {
-      for (http::Request& request : requests) request.headers["Authorization"] = "Bearer " + token;
-    }
+    for (http::Request& request : requests) credential->AddTo(request);
     std::vector<absl::StatusOr<http::Response>> responses = client_.SendAll(requests);
     std::vector<http::Request> repeats;
     std::vector<size_t> repeat_places;
     absl::Duration pause;
     for (size_t i = 0; i < requests.size(); ++i) {
       Count(requests[i], responses[i]);
-      if (const auto delay = RetryDelay(requests[i], responses[i], attempt)) {
+      std::optional<absl::Duration> delay = RetryDelay(requests[i], responses[i], attempt);
+      if (responses[i].ok() && responses[i]->code == 401 && Replace(*credential, attempt))
+        delay = absl::ZeroDuration();
+      if (delay && attempt < (requests[i].on_data ? kMaxWatchAttempts : kMaxAttempts)) {
         pause = std::max(pause, std::min(*delay, kLongestRetryDelay));
         repeats.push_back(std::move(requests[i]));
         repeat_places.push_back(places[i]);
@@ -82,35 +134,12 @@ absl::StatusOr<std::string> Connection::Get(std::string path, const std::stop_to
       SendAll({{.url = std::move(path), .headers = {{"Accept", "application/json"}}, .stop = stop}}).front());
 }
 
-std::optional<absl::Duration> Connection::RetryDelay(const http::Request& request,
-                                                     const absl::StatusOr<http::Response>& response,
-                                                     int attempt) {
-  if (attempt == (request.on_data ? kMaxWatchAttempts : kMaxAttempts)) return std::nullopt;
-  if (!response.ok()) {
-    const bool repeatable =
-        request.method == "GET" && !request.on_data && absl::IsUnavailable(response.status());
-    return repeatable && attempt == 1 ? std::optional(absl::ZeroDuration()) : std::nullopt;
-  }
-  if (response->code == 401) {
-    token_.Expire();
-    const std::string token = token_.Get(absl::Now());
-    const bool rotated = !token.empty() && Lookup(request.headers, "Authorization") != "Bearer " + token;
-    return rotated ? std::optional(absl::ZeroDuration()) : std::nullopt;
-  }
-  // A 504 for a version that the server has not reached also names a delay, but waiting does not cure it.
-  if (response->code == 429 ||
-      (response->code >= 500 && !absl::IsOutOfRange(ApiError(response->code, response->body)))) {
-    return http::RetryAfter(*response, absl::Now());
-  }
-  return std::nullopt;
-}
-
 void Connection::Count(const http::Request& request, const absl::StatusOr<http::Response>& response) const {
   static auto& requests = metrics::Counters("rest_client_requests_total", "Requests to the API server.");
   requests
       .Add({{"code", response.ok() ? std::to_string(response->code) : "<error>"},
             {"method", request.method},
-            {"host", server_.substr(server_.find("//") + 2)}})
+            {"host", config_.server.substr(config_.server.find("//") + 2)}})
       .Increment();
 }
 

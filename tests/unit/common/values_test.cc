@@ -55,9 +55,9 @@ users: [{name: u, user: {tokenFile: token, client-key: missing, client-key-data:
   EXPECT_EQ(config->transport.trusted_certificates, "the CA");
   EXPECT_EQ(config->transport.client_key, "key");
   EXPECT_EQ(config->token_file, folder_.path() / "b/token");
-  EXPECT_EQ(config->headers, (TextMap{{"Impersonate-User", "jo"}}));
-  EXPECT_EQ(kube::ReadKubeconfig(files, "second").value().server, "https://d.invalid");
-  EXPECT_THAT(kube::ReadKubeconfig(files, "third"), FailsWith(R"(no context named "third")"));
+  EXPECT_EQ(config->impersonation, (http::HeaderList{{"Impersonate-User", "jo"}}));
+  EXPECT_EQ(kube::ReadKubeconfig(files, {.context = "second"}).value().server, "https://d.invalid");
+  EXPECT_THAT(kube::ReadKubeconfig(files, {.context = "third"}), FailsWith(R"(no context named "third")"));
 }
 
 TEST_F(KubeconfigTest, ATlsServerNameIsVerifiedWhileTheServerIsDialled) {
@@ -73,8 +73,8 @@ TEST_F(KubeconfigTest, ErrorsNameTheFileAndField) {
       {"server: a.invalid", "", "config: server \"a.invalid\" is not"},
       {server + ", certificate-authority: nowhere.crt", "", "nowhere.crt"},
       {server, "client-key-data: '!'", "config: client-key-data is not base64"},
-      {server, "exec: {command: login}", "config: the user's exec is not supported"},
-      {server, "token: t, as-groups: [g]", "as-groups is not supported"},
+      {server, "exec: {command: login}", "config: the user's exec needs the apiVersion"},
+      {server, "token: t, as-groups: [g]", "need a user to act as"},
       {"[", "", "config: "},
   };
   for (const auto& [cluster, user, error] : cases) EXPECT_THAT(Read(cluster, user), FailsWith(error));

@@ -1,0 +1,104 @@
+#include "cli/settle.h"
+
+#include <absl/time/clock.h>
+
+#include "cli/extension.h"
+#include "cli/terminal.h"
+#include "libs/common/base/waiting.h"
+
+namespace chandler::cli {
+namespace {
+
+constexpr absl::Duration kDefaultTimeout = absl::Minutes(5);
+constexpr absl::Duration kPatience = absl::Seconds(10);  // The longest pause between the resolver's retries.
+// Reading, unlike watching, needs no more than `get` on the one object.
+constexpr Backoff kLookInterval = {absl::Milliseconds(20), absl::Milliseconds(250)};
+
+absl::StatusOr<absl::Duration> TimeoutOf(const Invocation& invocation) {
+  if (!invocation.Has(kTimeout)) return kDefaultTimeout;
+  return DurationOf(invocation, kTimeout);
+}
+
+// Annotations do not move the generation, so this goes by whether the status can be an answer to them.
+bool AnswersAnnotations(const ExtensionView& view, const conditions::Condition& progressing) {
+  const std::string_view target = view.Annotation(kRollbackTo);
+  if (progressing.message.starts_with(kRefusedRollback))
+    return progressing.message.starts_with(fmt::format("{}{}: ", kRefusedRollback, target));
+  if (progressing.reason != "Succeeded") return true;
+  if (!target.empty()) return view.version() == target;
+  const Offer offer = view.offer();
+  if (offer.reason == kOfferAwaitsApproval)
+    return view.is_manual() && view.Annotation(kApproved) != offer.version;
+  return offer.reason != kOfferRolledBack;
+}
+
+}  // namespace
+
+Progress ProgressOf(const json::Value& extension, const json::Value& written) {
+  if (json::At(extension, "metadata.uid") != json::At(written, "metadata.uid") ||
+      !json::At(extension, "metadata.deletionTimestamp").is_null()) {
+    return {Progress::kFailed, "it has been deleted"};
+  }
+  const ExtensionView view(extension);
+  const conditions::Condition* progressing = view.Condition("Progressing");
+  if (progressing == nullptr ||
+      progressing->observed_generation < json::Integer(extension, "metadata.generation") ||
+      !AnswersAnnotations(view, *progressing)) {
+    return {Progress::kUnderWay, "waiting for Chandler"};
+  }
+  std::string text = fmt::format("{}: {}", progressing->reason, progressing->message);
+  if (progressing->reason == "Succeeded") return {Progress::kDone, std::move(text)};
+  if (progressing->reason == "RollingOut") return {Progress::kUnderWay, std::move(text)};
+  const ExtensionView before(written);
+  const conditions::Condition* earlier = before.Condition("Progressing");
+  // Chandler writes nothing if a failure stays as it was, so only time tells that from an old one.
+  const bool may_be_old =
+      earlier != nullptr && *earlier == *progressing && !progressing->message.starts_with(kRefusedRollback);
+  const bool is_final = progressing->status == conditions::Truth::kFalse && !may_be_old;
+  return {is_final ? Progress::kFailed : Progress::kHeldUp, std::move(text)};
+}
+
+absl::Status CheckWaitOptions(const Invocation& invocation) { return TimeoutOf(invocation).status(); }
+
+absl::Status AwaitProgress(const Invocation& invocation, std::string_view subject,
+                           const std::function<absl::StatusOr<Progress>()>& look) {
+  ASSIGN_OR_RETURN(const absl::Duration timeout, TimeoutOf(invocation));
+  ProgressLine line(invocation.session.err);
+  const absl::Time start = absl::Now();
+  absl::Time changed = start;
+  std::string last;
+  for (int looks = 1;; ++looks) {
+    const absl::StatusOr<Progress> seen = look();
+    if (!absl::IsUnavailable(seen.status()) && !absl::IsDeadlineExceeded(seen.status()))
+      RETURN_IF_ERROR(seen);
+    const Progress progress =
+        seen.value_or(Progress{Progress::kUnderWay, std::string(Message(seen.status()))});
+    if (progress.state == Progress::kDone) return absl::OkStatus();
+    const std::string text = fmt::format("{}: {}", subject, progress.text);
+    if (progress.state == Progress::kFailed) return absl::FailedPreconditionError(text);
+    const absl::Time now = absl::Now();
+    if (std::exchange(last, text) != text) changed = now;
+    const bool is_held_up = progress.state == Progress::kHeldUp;
+    if (now - start >= timeout || (is_held_up && !invocation.Has(kTimeout) && now - changed >= kPatience)) {
+      return absl::FailedPreconditionError(
+          fmt::format("{}\nStopped waiting after {}s. The change is stored, and Chandler keeps trying.", text,
+                      absl::ToInt64Seconds(now - start)));
+    }
+    line.Show(text, absl::ToInt64Seconds(now - start), /*stays=*/is_held_up);
+    absl::SleepFor(kLookInterval.After(looks));
+  }
+}
+
+absl::StatusOr<json::Value> AwaitSettled(const Invocation& invocation, kube::Client& client,
+                                         const json::Value& written) {
+  json::Value latest = written;
+  if (invocation.Has(kNoWait)) return latest;
+  const std::string name(json::Text(written, "metadata.name"));
+  RETURN_IF_ERROR(AwaitProgress(invocation, name, [&]() -> absl::StatusOr<Progress> {
+    ASSIGN_OR_RETURN(latest, ReadExtension(client, name));
+    return ProgressOf(latest, written);
+  }));
+  return latest;
+}
+
+}  // namespace chandler::cli
