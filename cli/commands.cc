@@ -11,14 +11,15 @@ Command GraphCommand();
 Command ValidateCommand();
 Command RenderCommand();
 Command CheckCrdCommand();
+Command PreviewCommand();
 Command StatusCommand();
 Command AggregateCommand();
 Command CompletionCommand();
 
 std::vector<Command> Commands() {
-  return {ResolveCommand(), VersionsCommand(), SolveCommand(),     SearchCommand(),
-          GraphCommand(),   ValidateCommand(), RenderCommand(),    CheckCrdCommand(),
-          StatusCommand(),  WhyCommand(),      AggregateCommand(), CompletionCommand()};
+  return {ResolveCommand(),  VersionsCommand(),  SolveCommand(),     SearchCommand(),  GraphCommand(),
+          ValidateCommand(), RenderCommand(),    CheckCrdCommand(),  PreviewCommand(), StatusCommand(),
+          WhyCommand(),      AggregateCommand(), CompletionCommand()};
 }
 
 }  // namespace chandler::cli

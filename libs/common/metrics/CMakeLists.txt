@@ -1,1 +1,1 @@
-chandler_library(chandler_metrics PUBLIC PkgConfig::prometheus)
+chandler_library(chandler_metrics PUBLIC chandler_base PkgConfig::prometheus)

@@ -11,6 +11,11 @@ prometheus::Registry& Registry() {
   return *registry;
 }
 
+Listeners<Readings&>& Readers() {
+  static auto* const readers = new Listeners<Readings&>;
+  return *readers;
+}
+
 }  // namespace
 
 prometheus::Family<prometheus::Counter>& Counters(const std::string& name, const std::string& help) {
@@ -25,6 +30,21 @@ prometheus::Family<prometheus::Histogram>& Histograms(const std::string& name, c
   return prometheus::BuildHistogram().Name(name).Help(help).Register(Registry());
 }
 
-std::string Scrape() { return prometheus::TextSerializer().Serialize(Registry().Collect()); }
+void Readings::Add(const std::string& name, const std::string& help, const prometheus::Labels& labels,
+                   double value) {
+  auto family = std::ranges::find(families, name, &prometheus::MetricFamily::name);
+  if (family == families.end()) family = families.insert(family, {name, help, prometheus::MetricType::Gauge});
+  prometheus::ClientMetric& series = family->metric.emplace_back();
+  for (const auto& [key, text] : labels) series.label.push_back({key, text});
+  series.gauge.value = value;
+}
+
+Subscription OnScrape(std::function<void(Readings&)> read) { return Readers().Add(std::move(read)); }
+
+std::string Scrape() {
+  Readings readings = {Registry().Collect()};
+  Readers().Notify(readings);
+  return prometheus::TextSerializer().Serialize(readings.families);
+}
 
 }  // namespace chandler::metrics

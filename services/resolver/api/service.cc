@@ -40,8 +40,8 @@ grpc::Status WithDetails(const absl::Status& status) {
 
 class Service final : public v1::ResolverService::CallbackService {
  public:
-  Service(const select::CatalogHolder& catalogs, BundlePuller pull)
-      : catalogs_(catalogs), pull_(std::move(pull)) {}
+  Service(const select::CatalogHolder& catalogs, BundlePuller pull, Previewer preview)
+      : catalogs_(catalogs), pull_(std::move(pull)), preview_(std::move(preview)) {}
 
   grpc::ServerUnaryReactor* Resolve(grpc::CallbackServerContext* context, const v1::ResolveRequest* request,
                                     v1::ResolveResponse* response) override {
@@ -101,6 +101,15 @@ class Service final : public v1::ResolverService::CallbackService {
         [=](const std::stop_token& /*stop*/) { return WithDetails(api::CheckCrd(*request, *response)); });
   }
 
+  grpc::ServerUnaryReactor* Preview(grpc::CallbackServerContext* /*context*/,
+                                    const v1::PreviewRequest* request,
+                                    v1::PreviewResponse* response) override {
+    if (!preview_) return nullptr;
+    return pulls_.Start([=, this, catalogs = catalogs_.Get()](const std::stop_token& stop) {
+      return WithDetails(catalogs ? preview_(*catalogs, stop, *request, *response) : NoCatalogsYet());
+    });
+  }
+
  private:
   template <typename Function, typename Request, typename Response>
   grpc::ServerUnaryReactor* Answer(Function answer, grpc::CallbackServerContext& context,
@@ -114,14 +123,16 @@ class Service final : public v1::ResolverService::CallbackService {
 
   const select::CatalogHolder& catalogs_;
   const BundlePuller pull_;
+  const Previewer preview_;
   SlowCalls pulls_{kMaxPulls};  // Apart, so that a stalled registry delays no call that needs none.
   SlowCalls computations_{kMaxComputations};
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeResolverService(const select::CatalogHolder& catalogs, BundlePuller pull) {
-  return std::make_unique<Service>(catalogs, std::move(pull));
+std::unique_ptr<grpc::Service> MakeResolverService(const select::CatalogHolder& catalogs, BundlePuller pull,
+                                                   Previewer preview) {
+  return std::make_unique<Service>(catalogs, std::move(pull), std::move(preview));
 }
 
 }  // namespace chandler::api

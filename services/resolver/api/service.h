@@ -11,8 +11,14 @@ namespace chandler::api {
 // What the server must accept for Render to take the largest bundle, with its paths and configuration.
 inline constexpr int kMaxRequestBytes = bundle::kMaxBundleBytes + (4 << 20);
 
+// Answers Preview, which needs the cluster. It may block, and must be thread-safe.
+// Without one, Preview is UNIMPLEMENTED.
+using Previewer = std::function<absl::Status(const select::CatalogList&, const std::stop_token&,
+                                             const v1::PreviewRequest&, v1::PreviewResponse&)>;
+
 // ResolverService. Each call reads the current catalogs once. Decisions and listings are answered on gRPC's
 // own thread, which never blocks; the rest get a thread each. `catalogs` must outlive the service.
-std::unique_ptr<grpc::Service> MakeResolverService(const select::CatalogHolder& catalogs, BundlePuller pull);
+std::unique_ptr<grpc::Service> MakeResolverService(const select::CatalogHolder& catalogs, BundlePuller pull,
+                                                   Previewer preview = {});
 
 }  // namespace chandler::api

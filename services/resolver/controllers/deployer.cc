@@ -113,7 +113,7 @@ absl::Status Deployer::Converge(const Subject& subject, const BundleIdentity& ta
       rollout::SecretsReferencedBy(json::Items(stored_template, "spec.phases"), mirrors_.system_namespace),
       [&](const kube::Ref& secret) { return mirrors_.secrets.Find(secret.name, secret.ns) != nullptr; });
   if (!has_content ||
-      AnnotationOf(stored_template, kRenderInputsAnnotation) != RenderInputs(subject, target)) {
+      !IsCurrent(subject, target, json::TextMembers(stored_template, "metadata.annotations"))) {
     RETURN_IF_ERROR(Renew(subject, target, spec_template, result, pass));
   }
   if (spec_template.is_null()) return absl::OkStatus();
@@ -128,37 +128,29 @@ absl::Status Deployer::Converge(const Subject& subject, const BundleIdentity& ta
 
 absl::Status Deployer::Renew(const Subject& subject, const BundleIdentity& target, json::Value& spec_template,
                              Result& result, controller::Pass& pass) {
-  const auto is_target = [&](const std::optional<BundleIdentity>& bundle) {
-    return bundle && bundle->Key() == target.Key();
-  };
-  const bool is_held =
-      is_target(BundleIdentity::Of(json::TextMembers(spec_template, "metadata.annotations")));
-  const Pulls<PulledBundle>::State state =
-      Pull(subject, target, is_held ? AnnotationOf(spec_template, kBundleDigestAnnotation) : "");
-  if (!state.result) {
-    result.obstacle = Obstacle{Obstacle::kPending,
-                               fmt::format("Pulling bundle {} from {}.", Quote(target.name), target.image)};
-    result.quiet_until = state.started + kQuietPull;
-    return absl::OkStatus();
+  const Preparation preparation(pass.client(), mirrors_, subject, target,
+                                json::TextMembers(spec_template, "metadata.annotations"), provider_);
+  Pulls<PulledBundle>::State state;
+  if (subject.retained == nullptr) {
+    state = Pull(subject, preparation.Image());
+    if (!state.result) {
+      result.obstacle = Obstacle{Obstacle::kPending,
+                                 fmt::format("Pulling bundle {} from {}.", Quote(target.name), target.image)};
+      result.quiet_until = state.started + kQuietPull;
+      return absl::OkStatus();
+    }
+    if (const absl::Status& error = state.result->status(); !error.ok()) {
+      result.obstacle = BundleObstacle(
+          absl::IsInvalidArgument(error) ? Obstacle::kBlocked : Obstacle::kRetrying, target, error);
+      return absl::OkStatus();
+    }
   }
-  if (const absl::Status& error = state.result->status(); !error.ok()) {
-    result.obstacle = BundleObstacle(
-        absl::IsInvalidArgument(error) ? Obstacle::kBlocked : Obstacle::kRetrying, target, error);
-    return absl::OkStatus();
-  }
-  const std::vector<rollout::Revision> revisions =
-      rollout::ToRevisions(mirrors_.sets.Indexed(subject.owner().Key()));
-  const rollout::Revision* replaced = InstalledRevision(revisions);
-  if (is_held || (replaced != nullptr && is_target(BundleIdentity::Of(replaced->object.annotations))))
-    replaced = nullptr;
-
-  std::variant<Prepared, Obstacle> outcome = Prepare(
-      pass.client(), {subject, target, **state.result, replaced, provider_, mirrors_.system_namespace});
+  auto outcome = preparation.Run(state.result ? &**state.result : nullptr);
   if (auto* obstacle = std::get_if<Obstacle>(&outcome)) {
     result.obstacle = std::move(*obstacle);
     return absl::OkStatus();
   }
-  auto& prepared = std::get<Prepared>(outcome);
+  auto& prepared = std::get<Preparation::Prepared>(outcome);
   RETURN_IF_ERROR(StoreSecrets(subject, std::move(prepared.packed.secrets), pass));
   spec_template = std::move(prepared.packed.deployment_template);
   for (std::string& doubt : prepared.doubts)
@@ -166,15 +158,13 @@ absl::Status Deployer::Renew(const Subject& subject, const BundleIdentity& targe
   return absl::OkStatus();
 }
 
-Pulls<PulledBundle>::State Deployer::Pull(const Subject& subject, const BundleIdentity& target,
-                                          std::string_view installed_digest) {
-  absl::StatusOr<image::Reference> reference = image::ParseReference(target.image);
+Pulls<PulledBundle>::State Deployer::Pull(const Subject& subject,
+                                          const absl::StatusOr<image::Reference>& reference) {
   if (!reference.ok()) {
     pulls_.Forget(subject.owner().Key());
     return {.result = reference.status()};
   }
-  // A bundle is rendered again from the content that was installed, even if its tag has moved since.
-  if (image::IsDigest(installed_digest)) reference = reference->Pinned(installed_digest);
+
   return pulls_.Poll(
       subject.owner().Key(),
       {.id = fmt::format("{} {} {}", subject.object.uid, reference->ToString(), subject.is_plain),

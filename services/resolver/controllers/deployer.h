@@ -49,8 +49,7 @@ class Deployer {
   // Replaces `spec_template` with one for `target` and stores its Secrets, or else notes the obstacle.
   absl::Status Renew(const Subject& subject, const BundleIdentity& target, json::Value& spec_template,
                      Result& result, controller::Pass& pass);
-  Pulls<PulledBundle>::State Pull(const Subject& subject, const BundleIdentity& target,
-                                  std::string_view installed_digest);
+  Pulls<PulledBundle>::State Pull(const Subject& subject, const absl::StatusOr<image::Reference>& reference);
   absl::Status StoreSecrets(const Subject& subject, std::vector<json::Value> secrets,
                             controller::Pass& pass) const;
   absl::Status DeleteUnusedSecrets(const Subject& subject, const kube::Object& deployment,

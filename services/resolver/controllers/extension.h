@@ -5,12 +5,11 @@
 
 #include "libs/common/conditions/condition.h"
 #include "services/resolver/controllers/planner.h"
+#include "services/resolver/controllers/steering.h"
 #include "services/resolver/controllers/subject.h"
 #include "services/resolver/rollout/mirrors.h"
 
 namespace chandler::controllers {
-
-inline constexpr char kDependenciesAnnotation[] = "chandler.dev/dependencies";
 
 // A ClusterExtension, read from a mirror that holds its spec and status.
 struct Extension {
@@ -19,7 +18,17 @@ struct Extension {
   std::string_view package() const { return json::Text(fields, "spec.source.catalog.packageName"); }
   std::string OwnerKey() const;
 
-  Subject AsSubject(const mirror::Mirror& extensions);
+  // Anything but Automatic counts, so that a slip in the annotation lets no upgrade through.
+  bool NeedsApproval() const;
+
+  // The bundle to deploy under `plan`; nullopt keeps what the deployment holds.
+  std::optional<BundleIdentity> Target(const solve::Plan& plan) const;
+
+  // Set if it asks for a rollback that cannot be had.
+  std::optional<Obstacle> RollbackRefusal(const solve::Plan& plan) const;
+
+  // `plan` is given for a rollout, and null otherwise.
+  Subject AsSubject(const mirror::Mirror& extensions, const solve::Plan* plan = nullptr);
   Participant AsParticipant() const;
 
   // What requests one of its dependencies: the same namespace, account and catalogs.
@@ -34,6 +43,11 @@ struct Extension {
   std::optional<BundleIdentity> installed;
   std::string installed_revision;  // Its name, or "".
   std::optional<BundleIdentity> held;
+
+  // What chandler.dev/rollback-to asks for, or "". If no revision has it, the refusal says so.
+  std::string rollback_version;
+  std::optional<rollout::Revision> retained;
+  std::string rollback_refusal;
 };
 
 }  // namespace chandler::controllers

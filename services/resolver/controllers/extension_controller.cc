@@ -1,7 +1,9 @@
 #include "services/resolver/controllers/extension_controller.h"
 
 #include "services/resolver/controllers/additions.h"
+#include "services/resolver/controllers/available_upgrade.h"
 #include "services/resolver/controllers/extension_events.h"
+#include "services/resolver/controllers/extension_metrics.h"
 #include "services/resolver/controllers/extension_status.h"
 #include "services/resolver/controllers/kinds.h"
 #include "services/resolver/controllers/removal.h"
@@ -35,7 +37,7 @@ ExtensionController::ExtensionController(const Services& services)
           services.FollowCatalogs(extensions_, controller_),
           services.planner.Join(kExtensionKind.kind, std::bind_front(&ExtensionController::TakeCensus, this),
                                 std::bind_front(&controller::Controller::Enqueue, &controller_)),
-          services.deployer.Serve(kExtensionKind, controller_)} {
+          services.deployer.Serve(kExtensionKind, controller_), PublishExtensionMetrics(extensions_)} {
   controller_.Watch(extensions_, controller::ByName);
   controller_.EnqueueAt(kCollectBundlesKey, absl::Now() + kCollectBundlesPeriod);
 }
@@ -74,21 +76,23 @@ absl::StatusOr<controller::Outcome> ExtensionController::Converge(Extension& ext
   ASSIGN_OR_RETURN(const Planner::Verdict verdict,
                    services_.planner.Decide(extension.AsParticipant(), catalogs));
   const solve::Plan& plan = verdict.plan;
+  const bool rolls_back = !extension.rollback_version.empty();
   if (const auto wait =
-          services_.AwaitCatalog(plan.decision, catalogs, extension.object, extension.stored_conditions))
+          services_.AwaitCatalog(plan.decision, catalogs, extension.object, extension.stored_conditions);
+      wait && !rolls_back)
     return *wait;
 
   const absl::Status added =
       AddDependencies(extensions_, extension.object, plan.additions,
                       std::bind_front(&Extension::Addition, &extension), services_.events, pass);
-  const std::optional<BundleIdentity> target =
-      plan.target == nullptr ? std::nullopt : std::optional(BundleIdentity::Of(*plan.target));
-  ASSIGN_OR_RETURN(Deployer::Result result,
-                   services_.deployer.Deploy(extension.AsSubject(extensions_), target, pass));
+  ASSIGN_OR_RETURN(Deployer::Result result, services_.deployer.Deploy(extension.AsSubject(extensions_, &plan),
+                                                                      extension.Target(plan), pass));
   const absl::Time now = absl::Now();
   if (now < result.quiet_until) return controller::Outcome::At(result.quiet_until);
   if (!added.ok()) {
     result.obstacle = Obstacle{Obstacle::kRetrying, std::string(added.message()), true};
+  } else if (std::optional<Obstacle> refusal = extension.RollbackRefusal(plan)) {
+    result.obstacle = std::move(refusal);
   } else if (!verdict.obstacle.empty()) {
     result.obstacle = Obstacle{plan.waits ? Obstacle::kPending : Obstacle::kRetrying, verdict.obstacle,
                                result.obstacle && result.obstacle->needs_retry};
@@ -105,7 +109,8 @@ absl::StatusOr<controller::Outcome> ExtensionController::Converge(Extension& ext
       .obstacle = result.obstacle,
       .deployment = result.deployment ? &*result.deployment : nullptr,
       .held_back = plan.held_back,
-      .is_needed = verdict.is_needed};
+      .is_needed = verdict.is_needed,
+      .upgrade = AvailableUpgrade(extension, verdict, catalogs)};
   RETURN_IF_ERROR(Report(extension, ExtensionStatus(extension, facts, now), pass));
   return result.Outcome();
 }

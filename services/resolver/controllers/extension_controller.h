@@ -14,6 +14,7 @@ class ExtensionController {
   explicit ExtensionController(const Services& services);
 
   controller::Controller& runtime() { return controller_; }
+  const mirror::Mirror& extensions() const { return extensions_; }
 
  private:
   absl::StatusOr<controller::Outcome> Reconcile(const std::string& name, controller::Pass& pass);

@@ -1,6 +1,7 @@
 #include "services/resolver/controllers/extension_events.h"
 
 #include "libs/common/conditions/condition.h"
+#include "services/resolver/controllers/steering.h"
 
 namespace chandler::controllers {
 
@@ -19,6 +20,8 @@ std::vector<controller::Event> EventsBetween(const json::Value& before, const js
   for (const conditions::Condition& condition : conditions::FromJson(json::Items(after, "conditions"))) {
     const conditions::Condition* old = conditions::Find(old_conditions, condition.type);
     if (old != nullptr && old->reason == condition.reason && old->message == condition.message) continue;
+    if (condition.type == kUpgradeAvailable)
+      events.push_back({.reason = condition.reason, .note = condition.message});
     const bool is_stuck = condition.type == "Progressing" && condition.reason != "Succeeded" &&
                           condition.reason != "RollingOut";
     const bool is_deprecated = condition.type == "Deprecated" && condition.status == conditions::Truth::kTrue;

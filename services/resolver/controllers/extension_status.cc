@@ -94,10 +94,13 @@ json::Value ExtensionStatus(const Extension& extension, const ExtensionFacts& fa
     active.push_back(std::move(shown));
   }
   conditions::Conditions all = extension.stored_conditions;
-  if (available) {
-    fresh.push_back(*available);
-  } else {
-    std::erase_if(all, [](const Condition& condition) { return condition.type == kAvailable; });
+  for (const auto& [type, condition] :
+       {std::pair(kAvailable, available), {kUpgradeAvailable, facts.upgrade}}) {
+    if (condition) {
+      fresh.push_back(*condition);
+    } else {
+      std::erase_if(all, [gone = type](const Condition& stored) { return stored.type == gone; });
+    }
   }
   for (Condition& condition : fresh) {
     condition.observed_generation = extension.object.generation;

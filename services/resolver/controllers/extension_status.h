@@ -14,6 +14,7 @@ struct ExtensionFacts {
   const kube::Object* deployment = nullptr;  // The extension's own, if it has one.
   std::string held_back;                     // Why the chosen bundle is not the best one, or "".
   std::optional<bool> is_needed;
+  std::optional<conditions::Condition> upgrade;
 };
 
 // How far a subject has come. `deployment` is its own, if it has one.

@@ -21,6 +21,15 @@ std::optional<BundleIdentity> UnlessInstalled(std::optional<BundleIdentity> bund
                                                                                           : std::move(bundle);
 }
 
+Planner::Verdict VerdictFor(const solve::Member& member, solve::Members others,
+                            const select::CatalogList& catalogs) {
+  Planner::Verdict verdict = {.plan = solve::PlanFor(member, others, catalogs), .request = member.request};
+  const select::Decision& decision = verdict.plan.decision;
+  const bool has_failed = decision.failure && !decision.FallsBack() && !member.rolls_back;
+  verdict.obstacle = has_failed ? select::Explain(member.request, *decision.failure) : verdict.plan.obstacle;
+  return verdict;
+}
+
 }  // namespace
 
 Planner::Planner(CatalogPublisher& publisher, controller::Leader& leader) {
@@ -44,21 +53,51 @@ absl::StatusOr<Planner::Verdict> Planner::Decide(const Participant& participant,
   const absl::MutexLock lock(&mutex_);
   if (!Seed()) return absl::AbortedError("not every request is known yet");
   Entry& entry = Record(participant);
-  const std::vector<const solve::Member*> others = OthersThan(entry);
-  Verdict verdict = {.plan = solve::PlanFor(entry.member, others, catalogs), .request = entry.member.request};
+  const std::vector<const solve::Member*> others = OthersThan(entry, entries_);
+  Verdict verdict = VerdictFor(entry.member, others, catalogs);
   const solve::Plan& plan = verdict.plan;
   if (plan.target != nullptr) {
     Hold(UnlessInstalled(BundleIdentity::Of(*plan.target), participant), entry.rolling_out_key,
          entry.member.rolling_out);
+  } else if (participant.retained && plan.obstacle.empty()) {
+    Hold(UnlessInstalled(participant.retained, participant), entry.rolling_out_key, entry.member.rolling_out);
   }
-  const bool has_failed = plan.decision.failure && !plan.decision.FallsBack();
-  verdict.obstacle = has_failed ? select::Explain(verdict.request, *plan.decision.failure) : plan.obstacle;
   if (participant.object.labels.contains(rollout::kAddedForLabel))
     verdict.is_needed = solve::IsNeeded(entry.member, others, catalogs);
-  entry.is_watchful =
-      (!has_failed && !plan.obstacle.empty()) || !plan.held_back.empty() || verdict.is_needed.has_value();
+  entry.is_watchful = !plan.obstacle.empty() || plan.unapproved != nullptr || !plan.held_back.empty() ||
+                      verdict.is_needed.has_value();
   Announce(entry);
   return verdict;
+}
+
+absl::StatusOr<Planner::Rehearsal> Planner::Rehearse(const Participant& participant,
+                                                     const select::CatalogList& catalogs) const {
+  std::map<std::string, Entry> entries;
+  const auto visit = [&](const Participant& one) { entries[one.Key()].Update(one); };
+  if (!std::ranges::all_of(censuses_, [&](const Census& census) { return census(visit); }))
+    return absl::UnavailableError("not every request is known yet");
+  visit(participant);
+  Entry& own = entries.at(participant.Key());
+  const std::vector<const solve::Member*> others = OthersThan(own, entries);
+  Rehearsal rehearsal = {VerdictFor(own.member, others, catalogs)};
+  const solve::Plan& plan = rehearsal.verdict.plan;
+  // An upgrade that is approved already comes before the next.
+  const bool is_moving =
+      plan.target != nullptr && participant.installed && plan.target->name != participant.installed->name;
+  rehearsal.needs_approval = plan.unapproved != nullptr && !is_moving;
+  if (rehearsal.needs_approval) {
+    own.member.approved = plan.unapproved->name;
+    rehearsal.verdict = VerdictFor(own.member, others, catalogs);
+  }
+  if (participant.rolls_back) return rehearsal;
+  rehearsal.bundle = plan.target == nullptr ? plan.decision.winner() : plan.target;
+  // To stay as it is for want of a dependency is no answer to what the upgrade would do.
+  if (!plan.held_back.empty() && participant.installed && plan.target->name == participant.installed->name) {
+    rehearsal.bundle = plan.decision.winner();
+    rehearsal.verdict.obstacle = std::exchange(rehearsal.verdict.plan.held_back, "");
+  }
+  if (rehearsal.bundle != nullptr) rehearsal.needs = solve::ProvisionsOf(*rehearsal.bundle, others);
+  return rehearsal;
 }
 
 std::string Planner::Leave(const Participant& participant) {
@@ -98,7 +137,11 @@ bool Planner::Seed() {
 
 Planner::Entry& Planner::Record(const Participant& participant) {
   Entry& entry = entries_[participant.Key()];
-  solve::Member& member = entry.member;
+  entry.Update(participant);
+  return entry;
+}
+
+void Planner::Entry::Update(const Participant& participant) {
   member.key = participant.Key();
   member.created = participant.object.created;
   member.request = participant.request;
@@ -107,16 +150,19 @@ Planner::Entry& Planner::Record(const Participant& participant) {
   }
   member.adds_dependencies = participant.adds_dependencies;
   member.leaving = participant.object.deleted.has_value();
-  Hold(participant.installed, entry.installed_key, member.installed);
-  Hold(UnlessInstalled(participant.held, participant), entry.rolling_out_key, member.rolling_out);
-  return entry;
+  member.approved = participant.approved;
+  member.rolls_back = participant.rolls_back;
+  Hold(participant.installed, installed_key, member.installed);
+  Hold(UnlessInstalled(participant.held, participant), rolling_out_key, member.rolling_out);
+  Hold(participant.retained, retained_key, member.retained);
 }
 
 void Planner::Announce(Entry& entry) {
   const select::Request& request = entry.member.request;
   std::string signature =
-      fmt::format("{} {} {} {} {} {}", entry.installed_key, entry.rolling_out_key, entry.member.leaving,
-                  request.package, request.range, fmt::join(request.channels, ","));
+      fmt::format("{} {} {} {} {} {} {} {}", entry.member.approved.value_or("-"), entry.member.rolls_back,
+                  entry.installed_key, entry.rolling_out_key, entry.member.leaving, request.package,
+                  request.range, fmt::join(request.channels, ","));
   if (std::exchange(entry.signature, signature) != signature) WakeWatchful(&entry);
 }
 
@@ -126,10 +172,11 @@ void Planner::WakeWatchful(const Entry* except) {
   }
 }
 
-std::vector<const solve::Member*> Planner::OthersThan(const Entry& entry) const {
+std::vector<const solve::Member*> Planner::OthersThan(const Entry& entry,
+                                                      const std::map<std::string, Entry>& entries) {
   std::vector<const solve::Member*> others;
-  others.reserve(entries_.size());
-  for (const auto& [key, other] : entries_) {
+  others.reserve(entries.size());
+  for (const auto& [key, other] : entries) {
     if (&other != &entry) others.push_back(&other.member);
   }
   return others;
@@ -137,7 +184,7 @@ std::vector<const solve::Member*> Planner::OthersThan(const Entry& entry) const 
 
 std::string Planner::HoldOf(const Entry& entry) const {
   if (!seeded_) return "waiting to learn what depends on it";
-  const std::vector<std::string> dependents = solve::DependentsOf(entry.member, OthersThan(entry));
+  const std::vector<std::string> dependents = solve::DependentsOf(entry.member, OthersThan(entry, entries_));
   return dependents.empty()
              ? ""
              : fmt::format("waiting for its dependents to be removed: {}", fmt::join(dependents, ", "));

@@ -22,6 +22,9 @@ struct Participant {
   std::optional<BundleIdentity> installed;
   std::optional<BundleIdentity> held;  // What it is deploying, or has deployed.
   bool adds_dependencies = false;
+  std::optional<std::string> approved;  // These three are as in solve::Member.
+  bool rolls_back = false;
+  std::optional<BundleIdentity> retained;
 
   std::string Key() const { return rollout::Owner{kind, object.name}.Key(); }
 };
@@ -50,6 +53,18 @@ class Planner {
   absl::StatusOr<Verdict> Decide(const Participant& participant, const select::CatalogList& catalogs)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
+  struct Rehearsal {
+    Verdict verdict;
+    const catalog::Bundle* bundle = nullptr;  // The target, or else the one that the obstacle is about.
+    std::vector<solve::Provision> needs;      // That bundle's.
+    bool needs_approval = false;
+  };
+
+  // What `participant` would get once approved, among the others as the mirrors show them. It records
+  // nothing, and so works on any replica.
+  absl::StatusOr<Rehearsal> Rehearse(const Participant& participant,
+                                     const select::CatalogList& catalogs) const;
+
   // For a participant that is being deleted: why its teardown must wait, or "".
   std::string Leave(const Participant& participant) ABSL_LOCKS_EXCLUDED(mutex_);
   // The same for a teardown that something else has started, such as a foreground deletion.
@@ -62,16 +77,19 @@ class Planner {
     solve::Member member;
     std::string installed_key;
     std::string rolling_out_key;
+    std::string retained_key;
     std::string signature;     // Changes whenever what the others see of it does.
     bool is_watchful = false;  // Its last verdict depended on the others.
+
+    void Update(const Participant& participant);
   };
 
   bool Seed() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Entry& Record(const Participant& participant) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Announce(Entry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void WakeWatchful(const Entry* except) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  std::vector<const solve::Member*> OthersThan(const Entry& entry) const
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  static std::vector<const solve::Member*> OthersThan(const Entry& entry,
+                                                      const std::map<std::string, Entry>& entries);
   std::string HoldOf(const Entry& entry) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::vector<Census> censuses_;

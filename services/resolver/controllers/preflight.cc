@@ -73,15 +73,15 @@ void CheckCrds(kube::Client& client, const Subject& subject, const std::vector<j
 
 }  // namespace
 
-absl::Status Preflight(kube::Client& client, const Subject& subject, const bundle::Bundle* content,
-                       const std::vector<json::Value>& objects, bundle::CertificateProvider provider) {
-  std::vector<absl::Status> findings = {CheckServerVersion(client, content),
-                                        CheckApis(client, content, objects, provider),
-                                        rollout::Actor(client, subject.account).CheckRights(objects)};
-  if (findings.back().ok() && subject.checks_crds) CheckCrds(client, subject, objects, findings);
+std::vector<absl::Status> Preflight(kube::Client& client, const Subject& subject, const Draft& draft,
+                                    bundle::CertificateProvider provider) {
+  std::vector<absl::Status> findings = {CheckServerVersion(client, draft.content),
+                                        CheckApis(client, draft.content, draft.objects, provider),
+                                        rollout::Actor(client, subject.account).CheckRights(draft.objects)};
+  if (findings.back().ok() && subject.checks_crds && !draft.has_live_crds)
+    CheckCrds(client, subject, draft.objects, findings);
   std::erase(findings, absl::OkStatus());
-  if (findings.empty()) return absl::OkStatus();
-  return absl::FailedPreconditionError(fmt::format("{}", fmt::join(findings, "\n")));
+  return findings;
 }
 
 }  // namespace chandler::controllers

@@ -1,19 +1,13 @@
 #include "services/resolver/controllers/preparation.h"
 
-#include "libs/common/base/digest.h"
 #include "services/resolver/controllers/preflight.h"
+#include "services/resolver/controllers/rollback.h"
+#include "services/resolver/controllers/steering.h"
 #include "services/resolver/controllers/upgrade_gate.h"
 #include "services/resolver/rollout/names.h"
 
 namespace chandler::controllers {
 namespace {
-
-std::string InstallNamespace(const Subject& subject, const bundle::Bundle& content) {
-  if (!subject.install_namespace.empty()) return subject.install_namespace;
-  const TextMap annotations = json::TextMembers(content.csv(), "metadata.annotations");
-  const std::string_view suggested = Lookup(annotations, "operatorframework.io/suggested-namespace");
-  return suggested.empty() ? fmt::format("{}-system", content.package()) : std::string(suggested);
-}
 
 // It is no part of a revision, since other operators may come to share it.
 absl::Status EnsureNamespace(kube::Client& client, const std::string& name) {
@@ -24,52 +18,6 @@ absl::Status EnsureNamespace(kube::Client& client, const std::string& name) {
   return absl::IsAlreadyExists(created) ? absl::OkStatus() : created;
 }
 
-std::vector<std::string> Doubts(const bundle::Bundle& content, const BundleIdentity& target) {
-  if (target.package.empty()) return {};
-  std::vector<std::string> doubts;
-  if (content.package() != target.package ||
-      !content.version().starts_with(Split(target.version, '+').front())) {
-    doubts.push_back(fmt::format("the catalog promised {} {}, but the image holds {} {}", target.package,
-                                 target.version, Quote(content.package()), Quote(content.version())));
-  }
-  const std::vector<std::string> apis = content.RequiredApis();
-  if (!apis.empty() && target.properties.find("olm.gvk.required") == std::string::npos) {
-    doubts.push_back(
-        fmt::format("{} expects APIs that its catalog does not declare, so they were not checked: {}",
-                    target.name, fmt::join(apis, ", ")));
-  }
-  return doubts;
-}
-
-// The bundle's own properties, and the catalog's limit on the cluster's version if the bundle has none.
-std::string OlmProperties(const bundle::Bundle* content, const BundleIdentity& target) {
-  constexpr std::string_view kLimit = "olm.maxOpenShiftVersion";
-  std::string own(content == nullptr ? "" : content->properties());
-  if (own.find(kLimit) != std::string::npos) return own;
-  const json::Value recorded = json::Parse(target.properties).value_or(nullptr);
-  for (const json::Value& property : json::Items(recorded)) {
-    if (json::Text(property, "type") != kLimit) continue;
-    json::Array all = json::Items(json::Parse(own).value_or(nullptr));
-    all.push_back(property);
-    return json::Serialize(all, {.sort_keys = false});
-  }
-  return own;
-}
-
-rollout::PackingOptions PackingOptionsFor(const Preparation& p, const bundle::Bundle* content) {
-  rollout::PackingOptions options = {.owner = p.subject.owner(),
-                                     .secret_namespace = p.system_namespace,
-                                     .object_annotations = {{rollout::kPackageAnnotation, p.target.package},
-                                                            {rollout::kVersionAnnotation, p.target.version}},
-                                     .revision_annotations = p.target.Annotations()};
-  options.revision_annotations[kRenderInputsAnnotation] = RenderInputs(p.subject, p.target);
-  options.revision_annotations[kBundleDigestAnnotation] = p.pulled.digest;
-  if (std::string properties = OlmProperties(content, p.target); !properties.empty()) {
-    options.revision_annotations["olm.properties"] = std::move(properties);
-  }
-  return options;
-}
-
 Obstacle Retried(Obstacle obstacle) {
   obstacle.needs_retry = true;
   return obstacle;
@@ -77,64 +25,86 @@ Obstacle Retried(Obstacle obstacle) {
 
 }  // namespace
 
-std::string RenderInputs(const Subject& subject, const BundleIdentity& target) {
-  const json::Array inputs = {target.Key(), subject.object.uid, subject.config, subject.is_plain};
-  return Sha256Hex(json::Serialize(inputs)).substr(0, 32);
+Preparation::Preparation(kube::Client& client, const rollout::Mirrors& mirrors, const Subject& subject,
+                         const BundleIdentity& target, TextMap held, bundle::CertificateProvider provider)
+    : client_(client),
+      system_namespace_(mirrors.system_namespace),
+      subject_(subject),
+      target_(target),
+      held_(std::move(held)),
+      provider_(provider),
+      revisions_(rollout::ToRevisions(mirrors.sets.Indexed(subject.owner().Key()))) {}
+
+bool Preparation::IsTarget(const TextMap& annotations) const {
+  const std::optional<BundleIdentity> bundle = BundleIdentity::Of(annotations);
+  return bundle && bundle->Key() == target_.Key();
 }
 
-Obstacle BundleObstacle(Obstacle::Kind kind, const BundleIdentity& target, const absl::Status& cause) {
-  if (target.package.empty()) return {kind, std::string(cause.message())};
-  return {kind, fmt::format("error for resolved bundle {} with version {}: {}", Quote(target.name),
-                            Quote(target.version), cause)};
+absl::StatusOr<image::Reference> Preparation::Image() const {
+  ASSIGN_OR_RETURN(const image::Reference reference, image::ParseReference(target_.image));
+  const std::string_view digest = Lookup(held_, kBundleDigestAnnotation);
+  return IsTarget(held_) && image::IsDigest(digest) ? reference.Pinned(digest) : reference;
 }
 
-std::variant<Prepared, Obstacle> Prepare(kube::Client& client, const Preparation& p) {
-  rollout::Actor actor(client, p.subject.account);
+std::variant<Draft, Obstacle> Preparation::Compose(const PulledBundle* pulled) const {
+  std::variant<Draft, Obstacle> outcome = pulled == nullptr
+                                              ? DraftRetained(client_, *subject_.retained, system_namespace_)
+                                              : DraftBundle(client_, subject_, target_, *pulled, provider_);
+  // A bundle that was rolled back to keeps the newer CRDs when it is rendered again, too.
+  const std::string_view left =
+      Lookup(held_, IsTarget(held_) ? kRolledBackFromAnnotation : rollout::kVersionAnnotation);
+  auto* draft = std::get_if<Draft>(&outcome);
+  if (draft == nullptr || (pulled != nullptr && (!IsTarget(held_) || left.empty()))) return outcome;
+  draft->annotations[kRolledBackFromAnnotation] = left.empty() ? target_.version : left;
+  const absl::Status kept = KeepLiveCrds(client_, subject_, revisions_, *draft);
+  return kept.ok() ? std::move(outcome) : RollbackObstacle(target_.version, kept);
+}
+
+std::optional<Obstacle> Preparation::Gate() const {
+  const rollout::Revision* replaced = InstalledRevision(revisions_);
+  if (subject_.rolls_back || replaced == nullptr || IsTarget(held_) || IsTarget(replaced->object.annotations))
+    return std::nullopt;
+  rollout::Actor actor(client_, subject_.account);
+  const absl::StatusOr<std::optional<std::string>> hold = UpgradeHold(actor, *replaced);
+  if (!hold.ok()) return Retried(BundleObstacle(Obstacle::kRetrying, target_, hold.status()));
+  if (!*hold) return std::nullopt;
+  return Obstacle{Obstacle::kRetrying,
+                  fmt::format("the upgrade to {} waits: {}", Quote(target_.name), **hold)};
+}
+
+absl::StatusOr<rollout::Packed> Preparation::Pack(Draft draft) const {
+  return rollout::Pack(std::move(draft.objects),
+                       {.owner = subject_.owner(),
+                        .secret_namespace = system_namespace_,
+                        .object_annotations = {{rollout::kPackageAnnotation, target_.package},
+                                               {rollout::kVersionAnnotation, target_.version}},
+                        .revision_annotations = std::move(draft.annotations)});
+}
+
+std::variant<Preparation::Prepared, Obstacle> Preparation::Run(const PulledBundle* pulled) const {
+  rollout::Actor actor(client_, subject_.account);
   if (const absl::Status& account = actor.AccountExists(); !account.ok()) {
     return Retried(
         {Obstacle::kNoAccount,
          fmt::format("operation cannot proceed due to the following validation error(s): {}", account)});
   }
-  Prepared prepared;
-  std::vector<json::Value> objects = p.pulled.plain_objects;
-  std::string ns;
-  const bundle::Bundle* content = p.pulled.content ? &*p.pulled.content : nullptr;
-  if (content != nullptr) {
-    ns = InstallNamespace(p.subject, *content);
-    absl::StatusOr<std::vector<json::Value>> rendered =
-        bundle::Render(*content, ns, p.subject.config, p.provider);
-    if (!rendered.ok()) {
-      const bool is_users = absl::IsInvalidArgument(rendered.status());
-      return BundleObstacle(is_users ? Obstacle::kInvalidConfiguration : Obstacle::kRetrying, p.target,
-                            rendered.status());
-    }
-    objects = *std::move(rendered);
-    prepared.doubts = Doubts(*content, p.target);
-    // An account that was written for OLM v1 has no rights to these, and few operators use them.
-    std::vector<json::Value> condition = OperatorConditionObjects(
-        *content, p.target.package.empty() ? content->csv_name() : p.target.name, ns);
-    if (const absl::Status rights = actor.CheckRights(condition);
-        absl::IsPermissionDenied(rights) && !content->MentionsOperatorCondition()) {
-      prepared.doubts.push_back(fmt::format("the operator gets no OperatorCondition, because {}", rights));
-    } else {
-      AddOperatorCondition(std::move(condition), objects);
-    }
-  }
+  std::variant<Draft, Obstacle> composed = Compose(pulled);
+  if (auto* obstacle = std::get_if<Obstacle>(&composed)) return std::move(*obstacle);
+  auto& draft = std::get<Draft>(composed);
 
-  absl::Status refusal = Preflight(client, p.subject, content, objects, p.provider);
-  if (refusal.ok() && ns != p.subject.install_namespace) refusal = EnsureNamespace(client, ns);
-  if (!refusal.ok()) return Retried(BundleObstacle(Obstacle::kRetrying, p.target, refusal));
-  if (p.replaced != nullptr) {
-    const absl::StatusOr<std::optional<std::string>> hold = UpgradeHold(actor, *p.replaced);
-    if (!hold.ok()) return Retried(BundleObstacle(Obstacle::kRetrying, p.target, hold.status()));
-    if (*hold)
-      return Obstacle{Obstacle::kRetrying,
-                      fmt::format("the upgrade to {} waits: {}", Quote(p.target.name), **hold)};
+  const std::vector<absl::Status> findings = Preflight(client_, subject_, draft, provider_);
+  absl::Status refusal;
+  if (!findings.empty()) {
+    refusal = absl::FailedPreconditionError(fmt::format("{}", fmt::join(findings, "\n")));
+  } else if (!draft.suggested_namespace.empty()) {
+    refusal = EnsureNamespace(client_, draft.suggested_namespace);
   }
-  absl::StatusOr<rollout::Packed> packed = rollout::Pack(std::move(objects), PackingOptionsFor(p, content));
-  if (!packed.ok()) return BundleObstacle(Obstacle::kRetrying, p.target, packed.status());
-  prepared.packed = *std::move(packed);
-  return prepared;
+  if (!refusal.ok()) return Retried(BundleObstacle(Obstacle::kRetrying, target_, refusal));
+  if (std::optional<Obstacle> hold = Gate()) return *std::move(hold);
+  std::vector<std::string> doubts = std::move(draft.doubts);
+  absl::StatusOr<rollout::Packed> packed = Pack(std::move(draft));
+  if (!packed.ok()) return BundleObstacle(Obstacle::kRetrying, target_, packed.status());
+  return Prepared{*std::move(packed), std::move(doubts)};
 }
 
 }  // namespace chandler::controllers

@@ -1,41 +1,53 @@
 #pragma once
 
+#include <optional>
 #include <variant>
 #include <vector>
 
-#include "services/resolver/bundle/render.h"
-#include "services/resolver/controllers/identity.h"
-#include "services/resolver/controllers/images.h"
-#include "services/resolver/controllers/subject.h"
+#include "services/resolver/controllers/draft.h"
+#include "services/resolver/rollout/mirrors.h"
 #include "services/resolver/rollout/packing.h"
 
 namespace chandler::controllers {
 
-inline constexpr char kRenderInputsAnnotation[] = "chandler.dev/render-inputs";
-inline constexpr char kBundleDigestAnnotation[] = "chandler.dev/bundle-digest";
+// The steps from a chosen bundle to a deployment's template, for a rollout and for its preview alike.
+class Preparation {
+ public:
+  // `held` are the annotations of the template that the subject's deployment has now.
+  Preparation(kube::Client& client, const rollout::Mirrors& mirrors, const Subject& subject,
+              const BundleIdentity& target, TextMap held, bundle::CertificateProvider provider);
 
-// A hash of all that calls for rendering again. Chandler's own version and settings are left out, so that
-// upgrading it restarts no operator.
-std::string RenderInputs(const Subject& subject, const BundleIdentity& target);
+  // A bundle is rendered again from the content that was installed, even if its tag has moved since.
+  absl::StatusOr<image::Reference> Image() const;
 
-Obstacle BundleObstacle(Obstacle::Kind kind, const BundleIdentity& target, const absl::Status& cause);
+  // `pulled` is null exactly when the subject goes back to a retained revision.
+  std::variant<Draft, Obstacle> Compose(const PulledBundle* pulled) const;
 
-struct Preparation {
-  const Subject& subject;
-  const BundleIdentity& target;
-  const PulledBundle& pulled;
-  const rollout::Revision* replaced;  // The installed revision, if this starts an upgrade from it.
-  bundle::CertificateProvider provider;
-  std::string system_namespace;
+  // Set while the installed operator forbids its upgrade.
+  std::optional<Obstacle> Gate() const;
+
+  absl::StatusOr<rollout::Packed> Pack(Draft draft) const;
+
+  struct Prepared {
+    rollout::Packed packed;
+    std::vector<std::string> doubts;
+  };
+
+  // All the steps, up to the first obstacle. It writes nothing but a suggested namespace that is missing.
+  std::variant<Prepared, Obstacle> Run(const PulledBundle* pulled) const;
+
+  const std::vector<rollout::Revision>& revisions() const { return revisions_; }
+
+ private:
+  bool IsTarget(const TextMap& annotations) const;
+
+  kube::Client& client_;
+  const std::string& system_namespace_;
+  const Subject& subject_;
+  const BundleIdentity& target_;
+  const TextMap held_;
+  const bundle::CertificateProvider provider_;
+  const std::vector<rollout::Revision> revisions_;
 };
-
-struct Prepared {
-  rollout::Packed packed;
-  std::vector<std::string> doubts;  // What does not stop the bundle, but its user should know.
-};
-
-// Renders a pulled bundle, checks it against the cluster and packs it. It writes nothing but a missing
-// namespace that the subject leaves to the bundle.
-std::variant<Prepared, Obstacle> Prepare(kube::Client& client, const Preparation& preparation);
 
 }  // namespace chandler::controllers

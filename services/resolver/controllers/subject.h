@@ -5,7 +5,7 @@
 #include "libs/common/controller/events.h"
 #include "libs/common/json/json.h"
 #include "libs/common/mirror/mirror.h"
-#include "services/resolver/rollout/owner.h"
+#include "services/resolver/rollout/revision.h"
 
 namespace chandler::controllers {
 
@@ -24,6 +24,11 @@ struct Subject {
   bool checks_crds = true;
   int64_t deadline_minutes = 0;
   bool is_plain = false;  // The image holds plain manifests rather than a registry+v1 bundle.
+
+  // While it rolls back, nothing is rendered for a new configuration. Without a revision to go back to, the
+  // deployment stays as it is.
+  bool rolls_back = false;
+  const rollout::Revision* retained = nullptr;
 
   rollout::Owner owner() const { return {mirror.gvk().kind, object.name, object.uid}; }
 

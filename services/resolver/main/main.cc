@@ -16,6 +16,7 @@
 #include "services/resolver/controllers/operator_controller.h"
 #include "services/resolver/controllers/pull_secrets.h"
 #include "services/resolver/main/crds.h"
+#include "services/resolver/preview/previewer.h"
 #include "services/resolver/rollout/deployment_controller.h"
 #include "services/resolver/rollout/names.h"
 #include "services/resolver/rollout/set_controller.h"
@@ -141,13 +142,16 @@ absl::Status Run(const server::Shell& shell) {
                    ? HealthOf(runtimes)
                    : reporter::Health{reporter::Result::kWaiting, fmt::format("OLM v1 to stop ({})", sign)};
       });
+  preview::Previewer previewer(shell.kube_config(), mirrors, extensions.extensions(), planner, images,
+                               provider);
   const std::unique_ptr<grpc::Service> service = api::MakeResolverService(
       publisher.holder(),
       [&](std::string_view image, const std::stop_token& stop) -> absl::StatusOr<bundle::Bundle> {
         ASSIGN_OR_RETURN(const image::Reference reference, image::ParseReference(image));
         ASSIGN_OR_RETURN(controllers::PulledBundle pulled, images.PullBundle(reference, false, stop));
         return *std::move(pulled.content);
-      });
+      },
+      std::bind_front(&preview::Previewer::Preview, &previewer));
   const auto readiness = [&] {
     const reporter::Health health = HealthOf(runtimes);
     if (health.result != reporter::Result::kSuccess)

@@ -151,10 +151,10 @@ Inventory Content::ToInventory() const {
   return inventory;
 }
 
-absl::StatusOr<Content> LoadContent(kube::Client& client, const Revision& revision,
-                                    const std::string& system_namespace) {
-  ASSIGN_OR_RETURN(const Secrets secrets,
-                   ReadSecrets(client, SecretsReferencedBy(revision.phases(), system_namespace)));
+namespace {
+
+absl::StatusOr<Content> Decode(const Revision& revision, const Secrets& secrets,
+                               const std::string& system_namespace) {
   Content content;
   for (const auto& [ref, secret] : secrets) content.secret_uids[ref] = json::Text(secret, "metadata.uid");
   const Protection by_default = ProtectionOf(json::At(revision.fields, "spec"), Protection::kPrevent);
@@ -187,6 +187,24 @@ absl::StatusOr<Content> LoadContent(kube::Client& client, const Revision& revisi
   }
   RETURN_IF_ERROR(CheckDigests(content, observed));
   return content;
+}
+
+}  // namespace
+
+absl::StatusOr<Content> LoadContent(kube::Client& client, const Revision& revision,
+                                    const std::string& system_namespace) {
+  ASSIGN_OR_RETURN(const Secrets secrets,
+                   ReadSecrets(client, SecretsReferencedBy(revision.phases(), system_namespace)));
+  return Decode(revision, secrets, system_namespace);
+}
+
+absl::StatusOr<Content> ContentOf(const Packed& packed, int64_t number) {
+  Revision revision({.labels = json::TextMembers(packed.deployment_template, "metadata.labels")});
+  revision.fields = packed.deployment_template;
+  revision.number = number;
+  Secrets secrets;
+  for (const json::Value& secret : packed.secrets) secrets[RefOf(secret)] = secret;
+  return Decode(revision, secrets, "");
 }
 
 }  // namespace chandler::rollout

@@ -7,6 +7,7 @@
 #include "libs/common/kube/client.h"
 #include "services/resolver/rollout/inventory.h"
 #include "services/resolver/rollout/ownership.h"
+#include "services/resolver/rollout/packing.h"
 #include "services/resolver/rollout/revision.h"
 
 namespace chandler::rollout {
@@ -44,5 +45,8 @@ struct Content {
 // InvalidArgument: an object or phase is not valid. NotFound: a Secret or key is missing.
 absl::StatusOr<Content> LoadContent(kube::Client& client, const Revision& revision,
                                     const std::string& system_namespace);
+
+// What the revision of that number would hold, were it made from `packed`.
+absl::StatusOr<Content> ContentOf(const Packed& packed, int64_t number);
 
 }  // namespace chandler::rollout

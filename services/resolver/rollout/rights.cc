@@ -7,6 +7,8 @@
 namespace chandler::rollout {
 namespace {
 
+constexpr char kRbacGroup[] = "rbac.authorization.k8s.io";
+
 struct Target {
   std::string ns;
   std::string group;
@@ -52,7 +54,76 @@ std::vector<Target> TargetsOf(const json::Value& rule, const std::string& ns) {
   return targets;
 }
 
+using VerbsByTarget = std::map<std::string, std::set<std::string>>;
+
+std::vector<std::string> ToLines(const VerbsByTarget& all) {
+  std::vector<std::string> lines;
+  lines.reserve(all.size());
+  for (const auto& [target, verbs] : all)
+    lines.push_back(fmt::format("{}: {}", target, fmt::join(verbs, ", ")));
+  return lines;
+}
+
+// What one binding gives.
+struct Grant {
+  std::string ns;  // Empty for the whole cluster.
+  kube::Ref role;
+  const json::Array* rules = nullptr;  // Null for a role whose rules the objects do not spell out.
+};
+
+std::vector<Grant> GrantsOf(const std::vector<json::Value>& objects) {
+  std::map<kube::Ref, const json::Array*> roles;
+  for (const json::Value& object : objects) {
+    if (json::At(object, "rules").is_array()) roles[RefOf(object)] = &json::Items(object, "rules");
+  }
+  std::vector<Grant> grants;
+  for (const json::Value& object : objects) {
+    const kube::Ref ref = RefOf(object);
+    if (ref.gvk.group != kRbacGroup || !ref.gvk.kind.ends_with("Binding")) continue;
+    const std::string kind(json::Text(object, "roleRef.kind"));
+    Grant& grant = grants.emplace_back(Grant{ref.gvk.kind == "RoleBinding" ? ref.ns : "",
+                                             {{kRbacGroup, "v1", kind},
+                                              kind == "Role" ? ref.ns : "",
+                                              std::string(json::Text(object, "roleRef.name"))}});
+    if (const auto role = roles.find(grant.role); role != roles.end()) grant.rules = role->second;
+  }
+  return grants;
+}
+
 }  // namespace
+
+std::vector<std::string> GainedRights(const std::vector<json::Value>& before,
+                                      const std::vector<json::Value>& after) {
+  const std::vector<Grant> had = GrantsOf(before);
+  const auto had_any = [&](const std::string& ns, const auto& gives) {
+    return std::ranges::any_of(
+        had, [&](const Grant& old) { return (old.ns.empty() || old.ns == ns) && gives(old); });
+  };
+  VerbsByTarget gained;
+  for (const Grant& grant : GrantsOf(after)) {
+    if (grant.rules == nullptr) {
+      if (had_any(grant.ns, [&](const Grant& old) { return old.role == grant.role; })) continue;
+      gained[Target{grant.ns, "", grant.role.gvk.kind, grant.role.name}.ToText()].insert(
+          "all that it grants");
+      continue;
+    }
+    for (const json::Value& rule : *grant.rules) {
+      for (const Target& target : TargetsOf(rule, grant.ns)) {
+        // Every release has an OperatorCondition of another name.
+        if (target.resource == "operatorconditions" && !target.name.empty()) continue;
+        for (const std::string& verb : json::Texts(rule, "verbs")) {
+          const auto allows = [&](const Grant& old) {
+            return old.rules != nullptr && std::ranges::any_of(*old.rules, [&](const json::Value& one) {
+                     return RuleAllows(one, verb, target);
+                   });
+          };
+          if (!had_any(grant.ns, allows)) gained[target.ToText()].insert(verb);
+        }
+      }
+    }
+  }
+  return ToLines(gained);
+}
 
 std::vector<std::string> MissingRights(const std::vector<json::Value>& objects, const RightsSource& source) {
   const auto may = [&](std::string_view verb, const Target& target) {
@@ -62,7 +133,7 @@ std::vector<std::string> MissingRights(const std::vector<json::Value>& objects, 
            std::ranges::any_of(json::Items(review, target.is_url ? "nonResourceRules" : "resourceRules"),
                                [&](const json::Value& rule) { return RuleAllows(rule, verb, target); });
   };
-  std::map<std::string, std::set<std::string>> missing;
+  VerbsByTarget missing;
   const auto require = [&](const std::vector<std::string>& verbs, const Target& target) {
     for (const std::string& verb : verbs) {
       if (!may(verb, target)) missing[target.ToText()].insert(verb);
@@ -74,17 +145,13 @@ std::vector<std::string> MissingRights(const std::vector<json::Value>& objects, 
     if (resource == nullptr) continue;
     const Target target = {resource->namespaced ? ref.ns : "", ref.gvk.group, resource->plural, ref.name};
     require({"get", "create", "patch", "delete"}, target);
-    const bool is_role = ref.gvk.group == "rbac.authorization.k8s.io" && ref.gvk.kind.ends_with("Role");
+    const bool is_role = ref.gvk.group == kRbacGroup && ref.gvk.kind.ends_with("Role");
     if (!is_role || (may("escalate", target) && may("bind", target))) continue;
     for (const json::Value& rule : json::Items(object, "rules")) {
       for (const Target& granted : TargetsOf(rule, target.ns)) require(json::Texts(rule, "verbs"), granted);
     }
   }
-  std::vector<std::string> lines;
-  lines.reserve(missing.size());
-  for (const auto& [target, verbs] : missing)
-    lines.push_back(fmt::format("{}: {}", target, fmt::join(verbs, ", ")));
-  return lines;
+  return ToLines(missing);
 }
 
 }  // namespace chandler::rollout

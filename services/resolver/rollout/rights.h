@@ -21,4 +21,8 @@ struct RightsSource {
 // role among them grants, unless the account may escalate and bind the role.
 std::vector<std::string> MissingRights(const std::vector<json::Value>& objects, const RightsSource& source);
 
+// What the bindings among `after` give and those among `before` do not, in the same form.
+std::vector<std::string> GainedRights(const std::vector<json::Value>& before,
+                                      const std::vector<json::Value>& after);
+
 }  // namespace chandler::rollout

@@ -15,11 +15,6 @@ struct Held {
 
 bool IsCrd(const kube::Ref& ref) { return ref.gvk.Is(kube::kCrdKind.group, kube::kCrdKind.kind); }
 
-bool HoldsData(const kube::Ref& ref) {
-  return ref.gvk.Is("", "Namespace") || ref.gvk.Is("", "PersistentVolume") ||
-         ref.gvk.Is("", "PersistentVolumeClaim");
-}
-
 std::string Awaiting(const Held& held) {
   if (held.live.finalizers.empty()) return held.ref.ToText() + " to go";
   return fmt::format("{} to go (finalizers: {})", held.ref.ToText(), fmt::join(held.live.finalizers, ", "));
@@ -199,6 +194,11 @@ class Teardown {
 };
 
 }  // namespace
+
+bool HoldsData(const kube::Ref& ref) {
+  return ref.gvk.Is("", "Namespace") || ref.gvk.Is("", "PersistentVolume") ||
+         ref.gvk.Is("", "PersistentVolumeClaim");
+}
 
 absl::StatusOr<TeardownResult> TearDown(Actor& actor, const TeardownPlan& plan) {
   return Teardown(actor, plan).Run();

@@ -25,6 +25,9 @@ struct TeardownResult {
   std::vector<std::string> kept;  // What was released, and why.
 };
 
+// Whether it is a namespace, a volume or a claim.
+bool HoldsData(const kube::Ref& ref);
+
 // Takes the next steps of a teardown, from live reads, so it can be repeated from any point: first
 // instances (only if data is to go), then unused CRDs, then the phases in reverse, each after the last is
 // gone. CRDs in use, namespaces, volumes and claims are data: they are kept and marked as released.

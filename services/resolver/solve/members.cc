@@ -46,6 +46,18 @@ bool Holds(const Member& member, const catalog::Bundle& bundle) {
   });
 }
 
+std::string_view ApprovalName(const select::Request& request, const catalog::Bundle& bundle) {
+  const bool is_same_version =
+      request.installed && bundle.version && bundle.version->text == request.installed->version;
+  return is_same_version || !bundle.version ? bundle.name : bundle.version->text;
+}
+
+bool MayTake(const Member& member, const catalog::Bundle& bundle) {
+  if (Holds(member, bundle)) return true;
+  return !member.rolls_back && (!member.approved || *member.approved == bundle.name ||
+                                *member.approved == ApprovalName(member.request, bundle));
+}
+
 bool IsOlder(const Member& a, const Member& b) {
   return a.created != b.created ? a.created < b.created : a.key < b.key;
 }
@@ -63,7 +75,11 @@ Neighbourhood::Neighbourhood(const Member& self, Members others, const select::C
 
 const select::Decision& Neighbourhood::DecisionOf(const Member& member) {
   const auto [entry, is_new] = decisions_.try_emplace(&member);
-  if (is_new) entry->second = select::Resolve(member.request, catalogs_);
+  if (is_new) {
+    entry->second = select::Resolve(member.request, catalogs_);
+    std::erase_if(entry->second.candidates,
+                  [&](const catalog::Bundle* bundle) { return !MayTake(member, *bundle); });
+  }
   return entry->second;
 }
 

@@ -15,6 +15,8 @@ namespace chandler::solve {
 absl::InlinedVector<const Held*, 2> HeldBy(const Member& member);
 
 bool Holds(const Member& member, const catalog::Bundle& bundle);
+// Whether it holds the bundle, or nothing keeps it from moving there.
+bool MayTake(const Member& member, const catalog::Bundle& bundle);
 bool IsOlder(const Member& a, const Member& b);
 
 // Whether one of them meets it now and will go on doing so.

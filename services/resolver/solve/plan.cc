@@ -215,16 +215,59 @@ class Planner {
   std::string reasons_;  // Why the best candidate is not the target.
 };
 
-}  // namespace
-
-Plan PlanFor(const Member& self, Members others, const select::CatalogList& catalogs) {
-  Plan plan{.decision = select::Resolve(self.request, catalogs)};
-  if (plan.decision.failure) return plan;
+Plan PlanAmong(select::Decision decision, const Member& self, Members others,
+               const select::CatalogList& catalogs) {
+  Plan plan{.decision = std::move(decision)};
+  if (plan.decision.candidates.empty()) return plan;
   if (Holds(self, *plan.decision.winner())) {
     plan.target = plan.decision.winner();
   } else {
     Planner(self, others, catalogs, plan).Run();
   }
+  return plan;
+}
+
+// Why self cannot go back to its retained bundle, or "". Nothing is added or upgraded for it.
+std::string RollbackVeto(const Member& self, Members others, const select::CatalogList& catalogs) {
+  if (self.retained == nullptr || Holds(self, self.retained->bundle())) return "";
+  for (Candidate& candidate : Vet(self, others, {.candidates = {&self.retained->bundle()}}, catalogs)) {
+    if (!candidate.veto.empty()) return std::move(candidate.veto);
+  }
+  std::vector<std::string> unmet;
+  for (const Requirement& requirement : self.retained->requirements()) {
+    if (!IsFirmlyMet(requirement, others)) unmet.push_back(requirement.ToText());
+  }
+  return unmet.empty()
+             ? ""
+             : fmt::format("it needs {}, which no installed extension provides.", fmt::join(unmet, " and "));
+}
+
+}  // namespace
+
+std::vector<Provision> ProvisionsOf(const catalog::Bundle& bundle, Members others) {
+  std::vector<Provision> needs;
+  for (const Requirement& requirement : RequirementsOf(bundle)) {
+    const auto provider = std::ranges::find_if(
+        others, [&](const Member* other) { return IsFirmlyMet(requirement, {&other, 1}); });
+    needs.push_back({requirement.ToText(), provider == others.end() ? "" : (*provider)->key});
+  }
+  return needs;
+}
+
+Plan PlanFor(const Member& self, Members others, const select::CatalogList& catalogs) {
+  select::Decision decision = select::Resolve(self.request, catalogs);
+  if (self.rolls_back)
+    return {.decision = std::move(decision), .obstacle = RollbackVeto(self, others, catalogs)};
+  Plan free = PlanAmong(std::move(decision), self, others, catalogs);
+  if (!self.approved || free.decision.failure) return free;
+  const catalog::Bundle* next =
+      free.target == nullptr || Holds(self, *free.target) ? free.decision.winner() : free.target;
+
+  select::Decision approved = free.decision;
+  std::erase_if(approved.candidates, [&](const catalog::Bundle* bundle) { return !MayTake(self, *bundle); });
+  Plan plan = PlanAmong(std::move(approved), self, others, catalogs);
+  plan.decision = std::move(free.decision);
+  if (!MayTake(self, *next)) plan.unapproved = next;
   return plan;
 }
 

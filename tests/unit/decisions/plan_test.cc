@@ -242,5 +242,50 @@ TEST(HeldTest, ReadsWhatRevisionsRecordAndIgnoresWhatIsMalformed) {
   }
 }
 
+TEST(PlanTest, OnlyAnApprovedUpgradeIsTaken) {
+  struct Case {
+    std::string approved, range, target, unapproved;
+  };
+  for (const Case& c : std::vector<Case>{{"", "", "1.0.0", "3.0.0"},
+                                         {"1.0.0", "", "1.0.0", "3.0.0"},
+                                         {"2.0.0", "", "2.0.0", "3.0.0"},
+                                         {"3.0.0", "", "3.0.0", ""},
+                                         {"4.0.0", "", "1.0.0", "3.0.0"},
+                                         {"", "2.0.0", "", "2.0.0"},
+                                         {"", "1.0.0", "1.0.0", ""}}) {
+    SCOPED_TRACE(c.approved + " " + c.range);
+    Member self = ToyCluster({{"db", 1, 0, c.range}}).member(0);
+    self.approved = c.approved;
+    const Plan plan = PlanFor(self, {}, ToyCluster::Catalogs());
+    EXPECT_EQ(plan.target == nullptr ? "" : plan.target->version->text, c.target);
+    EXPECT_EQ(plan.unapproved == nullptr ? "" : plan.unapproved->version->text, c.unapproved);
+    EXPECT_EQ(plan.obstacle, "");
+  }
+}
+
+TEST(PlanTest, AnUnapprovedUpgradeAddsNoDependency) {
+  Member self = ToyCluster({{.package = "grows", .installed = 2, .adds = true}}).member(0);
+  self.approved = "";
+  EXPECT_THAT(PlanFor(self, {}, ToyCluster::Catalogs()).additions, testing::IsEmpty());
+  self.approved = "3.0.0";
+  EXPECT_THAT(PlanFor(self, {}, ToyCluster::Catalogs()).additions, testing::SizeIs(2));
+}
+
+TEST(PlanTest, ARollbackMustSuitTheOthers) {
+  const auto obstacle = [](const std::vector<Sketch>& sketches, int major) {
+    const ToyCluster cluster(sketches);
+    Member self = cluster.member(0);
+    self.rolls_back = true;
+    self.retained = ToyCluster({{sketches.front().package, major}}).member(0).installed;
+    const Plan plan = PlanFor(self, cluster.Others(0), ToyCluster::Catalogs());
+    EXPECT_EQ(plan.target, nullptr);
+    return plan.obstacle;
+  };
+  EXPECT_EQ(obstacle({{"db", 3}, {"any", 1}}, 2), "");
+  EXPECT_THAT(obstacle({{"db", 3}, {"new", 1}}, 2), testing::HasSubstr("it would break X/new1"));
+  EXPECT_THAT(obstacle({{"back", 1}, {"db", 3}}, 2),
+              testing::HasSubstr("which no installed extension provides"));
+}
+
 }  // namespace
 }  // namespace chandler::solve

@@ -1,1 +1,1 @@
-chandler_test(unit_rollout PRIVATE chandler_rollout)
+chandler_test(unit_rollout PRIVATE chandler_preview)

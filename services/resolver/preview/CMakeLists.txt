@@ -1,0 +1,1 @@
+chandler_library(chandler_preview PUBLIC chandler_controllers chandler_proto_resolver PRIVATE chandler_server)
