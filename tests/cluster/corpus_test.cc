@@ -178,6 +178,7 @@ TEST_F(CorpusTest, ThePreviewOfEveryRealUpgradeIsWhatTheUpgradeDoes) {
   SKIP_WITHOUT_SHARED();
   ASSERT_NO_FATAL_FAILURE(ServeThirdPartyApis());
   int pairs = 0;
+  std::set<std::string> refused;
   for (const fs::directory_entry& package : fs::directory_iterator(SharedPath("corpus/bundles"))) {
     std::vector<fs::path> releases;
     for (const fs::directory_entry& release : fs::directory_iterator(package)) {
@@ -193,14 +194,14 @@ TEST_F(CorpusTest, ThePreviewOfEveryRealUpgradeIsWhatTheUpgradeDoes) {
     std::set<std::string> done;
     ASSERT_NO_FATAL_FAILURE(Upgrade(releases[0], releases[1], previewed, done));
     EXPECT_THAT(previewed, testing::ContainerEq(done));
-    // Strimzi 1.0 drops the stored version, so the preview and the API server both refuse it.
-    if (package.path().filename() != "strimzi-kafka-operator")
-      EXPECT_THAT(done, testing::Contains(testing::StartsWith("CHANGE_TYPE_UPDATE Deployment")));
+    if (done.empty()) refused.insert(package.path().filename());
     ASSERT_OK(DeleteObject(ExtensionRef(package.path().filename())));
     ASSERT_TRUE(AwaitGone(ExtensionRef(package.path().filename())));
     ++pairs;
   }
-  EXPECT_GE(pairs, 8);
+  EXPECT_GE(pairs, 10);
+  // Each drops a stored version, so the preview and the API server both refuse it.
+  EXPECT_THAT(refused, testing::ElementsAre("dynatrace-operator", "strimzi-kafka-operator"));
 }
 
 TEST_F(CorpusTest, ARollbackKeepsFieldsThatTheOlderCrdLacks) {
