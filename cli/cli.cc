@@ -76,9 +76,10 @@ int RefuseUsage(std::string_view reason, std::string_view command_line, const Se
 int RunCommand(const Command& command, std::vector<std::string> arguments, Session& session) {
   const auto invocation = ParseLine(command, std::move(arguments), session);
   if (!invocation.ok())
-    return RefuseUsage(Message(invocation.status()), fmt::format("chandler {}", command.name), session);
+    return RefuseUsage(Message(invocation.status()), fmt::format("{} {}", session.program, command.name),
+                       session);
   if (!invocation->has_value()) {
-    PrintHelp(command, session.out);
+    PrintHelp(command, session.program, session.out);
     return 0;
   }
   const absl::Status status = command.run(**invocation);
@@ -90,13 +91,13 @@ int RunCommand(const Command& command, std::vector<std::string> arguments, Sessi
 int Dispatch(std::vector<std::string> arguments, Session& session) {
   const std::vector<Command> commands = Commands();
   if (arguments.empty()) {
-    PrintOverview(commands, session.err);
+    PrintOverview(commands, session.program, session.err);
     return 2;
   }
   if (arguments.size() == 2 && arguments.front() == "help") arguments = {arguments.back(), "--help"};
   const std::string first = arguments.front();
   if (first == "help" || first == "--help" || first == "-h") {
-    PrintOverview(commands, session.out);
+    PrintOverview(commands, session.program, session.out);
     return 0;
   }
   if (first == "--version" && arguments.size() == 1) {
@@ -107,11 +108,11 @@ int Dispatch(std::vector<std::string> arguments, Session& session) {
   if (command != commands.end())
     return RunCommand(*command, {arguments.begin() + 1, arguments.end()}, session);
   if (first.starts_with('-'))
-    return RefuseUsage("name the command first, and then its options", "chandler", session);
+    return RefuseUsage("name the command first, and then its options", session.program, session);
   std::vector<std::string_view> names(commands.size());
   std::ranges::transform(commands, names.begin(), &Command::name);
   return RefuseUsage(fmt::format("unknown command {}; use one of: {}", Quote(first), fmt::join(names, ", ")),
-                     "chandler", session);
+                     session.program, session);
 }
 
 }  // namespace

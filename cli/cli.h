@@ -34,4 +34,7 @@ struct Session {
 // answer is no, and 2 for bad usage or unreadable input.
 int Run(std::span<const std::string> arguments, Session& session);
 
+// Prints what may stand in place of the last of `words`, as kubectl wants it from a plugin. Returns 0.
+int CompleteForKubectl(std::span<const std::string> words, std::ostream& out);
+
 }  // namespace chandler::cli

@@ -2,6 +2,13 @@
 
 namespace chandler::cli {
 
+Command InstallCommand();
+Command ListCommand();
+Command UpgradeCommand();
+Command ApproveCommand();
+Command HistoryCommand();
+Command RollbackCommand();
+Command UninstallCommand();
 Command ResolveCommand();
 Command VersionsCommand();
 Command SolveCommand();
@@ -17,9 +24,10 @@ Command AggregateCommand();
 Command CompletionCommand();
 
 std::vector<Command> Commands() {
-  return {ResolveCommand(),  VersionsCommand(),  SolveCommand(),     SearchCommand(),  GraphCommand(),
-          ValidateCommand(), RenderCommand(),    CheckCrdCommand(),  PreviewCommand(), StatusCommand(),
-          WhyCommand(),      AggregateCommand(), CompletionCommand()};
+  return {InstallCommand(),  ListCommand(),      PreviewCommand(), UpgradeCommand(),   ApproveCommand(),   HistoryCommand(),
+          RollbackCommand(), UninstallCommand(), ResolveCommand(),   VersionsCommand(),  SolveCommand(),
+          SearchCommand(),   GraphCommand(),     ValidateCommand(),  RenderCommand(),    CheckCrdCommand(),
+          StatusCommand(),   WhyCommand(),       AggregateCommand(), CompletionCommand()};
 }
 
 }  // namespace chandler::cli

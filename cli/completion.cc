@@ -127,16 +127,46 @@ absl::Status RunCompletion(const Invocation& invocation) {
 
 }  // namespace
 
+int CompleteForKubectl(std::span<const std::string> words, std::ostream& out) {
+  const std::string_view word = words.empty() ? std::string_view() : words.back();
+  const auto offer = [&](std::string_view text, std::string_view help) {
+    if (text.starts_with(word)) out << text << (help.empty() ? "" : "\t") << help << '\n';
+  };
+  bool offers_files = false;
+  for (const Command& command : Commands()) {
+    if (words.size() <= 1) offer(command.name, command.summary);
+    if (words.size() <= 1 || words.front() != command.name) continue;
+    const std::string& previous = words[words.size() - 2];
+    const auto awaited = std::ranges::find_if(command.options, [&](const Option& option) {
+      return !option.value.empty() &&
+             (previous == option.name || previous == std::string{'-', option.letter});
+    });
+    for (const Option& option : command.options) {
+      const bool is_value = awaited != command.options.end();
+      if (!is_value && word.starts_with('-')) {
+        offer(option.name, option.help);
+      } else if (is_value ? &option == &*awaited : option.positional()) {
+        for (const std::string_view choice : option.choices) offer(choice, "");
+        offers_files = offers_files || option.takes_path;
+      }
+    }
+  }
+  out << (offers_files ? ":0\n" : ":4\n");  // Whether the shell may add file names.
+  return 0;
+}
+
 Command CompletionCommand() {
-  return {
-      .name = "completion",
-      .summary = "Print a shell's completion script",
-      .details = "It completes commands, options and their values in shells that start after it is saved.",
-      .options = {kShell},
-      .examples = {{"For bash", "bash > ~/.local/share/bash-completion/completions/chandler"},
-                   {"For zsh", "zsh > \"${fpath[1]}/_chandler\""},
-                   {"For fish", "fish > ~/.config/fish/completions/chandler.fish"}},
-      .run = RunCompletion};
+  return {.name = "completion",
+          .summary = "Print a shell's completion script",
+          .details =
+              "It completes commands, options and their values in shells that start after it is saved.\n"
+              "'kubectl chandler' needs no script: kubectl's own completion asks kubectl_complete-chandler "
+              "on PATH.",
+          .options = {kShell},
+          .examples = {{"For bash", "bash > ~/.local/share/bash-completion/completions/chandler"},
+                       {"For zsh", "zsh > \"${fpath[1]}/_chandler\""},
+                       {"For fish", "fish > ~/.config/fish/completions/chandler.fish"}},
+          .run = RunCompletion};
 }
 
 }  // namespace chandler::cli

@@ -2,15 +2,14 @@
 
 #include "cli/cluster.h"
 #include "libs/common/conditions/condition.h"
+#include "services/resolver/controllers/steering.h"
 
 // Reads ClusterExtensions.
 namespace chandler::cli {
 
-inline constexpr char kApprovalMode[] = "chandler.dev/approval";
-inline constexpr char kApproved[] = "chandler.dev/approved-version";
-inline constexpr char kRollbackTo[] = "chandler.dev/rollback-to";
-inline constexpr char kOfferAwaitsApproval[] = "AwaitingApproval";
-inline constexpr char kOfferRolledBack[] = "RolledBack";
+inline const Option kExtensionName = {.name = "NAME", .help = "The ClusterExtension", .required = true};
+
+// How Progressing's message starts when a rollback is refused. The version and a colon follow.
 inline constexpr std::string_view kRefusedRollback = "cannot roll back to ";
 
 // A newer version that is not being applied, and why. Both are empty if there is none.
@@ -18,6 +17,9 @@ struct Offer {
   std::string version;
   std::string reason;
 };
+
+// "" if there is none.
+std::string_view AnnotationOn(const json::Value& object, std::string_view key);
 
 // `object` must outlive it.
 class ExtensionView {
@@ -29,7 +31,9 @@ class ExtensionView {
   std::string_view package() const { return json::Text(object_, "spec.source.catalog.packageName"); }
   std::string_view version() const { return json::Text(object_, "status.install.bundle.version"); }
   bool is_manual() const;
+  bool is_leaving() const { return !json::At(object_, "metadata.deletionTimestamp").is_null(); }
   Offer offer() const;
+  std::string_view deprecation() const;  // The catalog's message, or "".
 
   // "" or null if there is none.
   std::string_view Annotation(std::string_view key) const { return AnnotationOn(object_, key); }
@@ -37,12 +41,13 @@ class ExtensionView {
     return conditions::Find(conditions_, type);
   }
 
-  static std::string_view AnnotationOn(const json::Value& object, std::string_view key);
-
  private:
   const json::Value& object_;
   conditions::Conditions conditions_;
 };
+
+// Rewords the error for a kind that the cluster does not serve.
+absl::Status ExplainMissingApi(const absl::Status& status);
 
 // NotFound if there is none of that name.
 absl::StatusOr<json::Value> ReadExtension(kube::Client& client, const std::string& name);

@@ -13,10 +13,11 @@ void PrintHeading(std::string_view heading, const Stream& stream) {
   stream.text << '\n' << Paint(stream, Ink::kBold, heading) << '\n';
 }
 
-void PrintExample(const Command& command, const Example& example, const Stream& stream) {
-  stream.text << fmt::format("  {}\n  chandler {} {}\n",
-                             Paint(stream, Ink::kFaint, fmt::format("# {}", example.purpose)), command.name,
-                             example.arguments);
+void PrintExample(const Command& command, const Example& example, std::string_view program,
+                  const Stream& stream) {
+  stream.text << fmt::format("  {}\n  {} {}{}{}\n",
+                             Paint(stream, Ink::kFaint, fmt::format("# {}", example.purpose)), program,
+                             command.name, example.arguments.empty() ? "" : " ", example.arguments);
 }
 
 std::string FormOf(const Option& option) {
@@ -38,26 +39,27 @@ Row HelpRow(const Option& option) {
 
 }  // namespace
 
-void PrintOverview(std::span<const Command> commands, const Stream& stream) {
+void PrintOverview(std::span<const Command> commands, std::string_view program, const Stream& stream) {
   stream.text
-      << "Answers questions about operator catalogs and bundles, offline or through a running resolver.\n";
+      << "Installs and upgrades operators, and answers questions about catalogs and bundles, also offline.\n";
   PrintHeading("Usage:", stream);
-  stream.text << "  chandler COMMAND [OPTIONS]\n  chandler COMMAND --help\n  chandler --version\n";
+  stream.text << fmt::format("  {0} COMMAND [OPTIONS]\n  {0} COMMAND --help\n  {0} --version\n", program);
   PrintHeading("Commands:", stream);
   std::vector<Row> rows;
   for (const Command& command : commands)
     rows.push_back({{std::string(command.name), Ink::kCyan}, {std::string(command.summary)}});
   PrintTable(stream, {}, std::move(rows), "  ");
   PrintHeading("Examples:", stream);
-  for (const Example& example : commands.front().examples) PrintExample(commands.front(), example, stream);
+  for (const Example& example : commands.front().examples)
+    PrintExample(commands.front(), example, program, stream);
   PrintHeading("Exit codes:", stream);
   stream.text << "  0  An answer\n  1  The answer is no\n  2  Bad usage, or input that cannot be read\n";
 }
 
-void PrintHelp(const Command& command, const Stream& stream) {
+void PrintHelp(const Command& command, std::string_view program, const Stream& stream) {
   stream.text << command.summary << ".\n\n" << command.details << '\n';
   PrintHeading("Usage:", stream);
-  stream.text << "  chandler " << command.name;
+  stream.text << "  " << program << ' ' << command.name;
   std::vector<Row> arguments;
   std::vector<Row> options;
   std::vector<Row> cluster;
@@ -74,7 +76,7 @@ void PrintHelp(const Command& command, const Stream& stream) {
     PrintTable(stream, {}, rows, "  ");
   }
   PrintHeading("Examples:", stream);
-  for (const Example& example : command.examples) PrintExample(command, example, stream);
+  for (const Example& example : command.examples) PrintExample(command, example, program, stream);
 }
 
 }  // namespace chandler::cli

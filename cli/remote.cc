@@ -1,18 +1,23 @@
 #include "cli/remote.h"
 
+#include <cstdlib>
+
 #include <arpa/inet.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
 #include <re2/re2.h>
 
+#include "cli/pods.h"
+#include "cli/tunnel/tunnel.h"
 #include "libs/common/base/text.h"
 
 namespace chandler::cli {
 namespace {
 
 constexpr std::chrono::seconds kConnectTimeout(3);
-constexpr std::chrono::minutes kCallTimeout(5);  // The server may have to pull a bundle.
+constexpr std::chrono::seconds kTunnelTimeout(10);  // The kubelet and the runtime take part.
+constexpr std::chrono::minutes kCallTimeout(5);     // The server may have to pull a bundle.
 
 bool IsLoopback(const std::string& host) {
   in_addr address{};
@@ -20,12 +25,12 @@ bool IsLoopback(const std::string& host) {
   return host == "localhost" || host == "[::1]";
 }
 
-absl::Status CheckAddress(const std::string& address, bool insecure) {
+absl::Status CheckAddress(std::string_view source, const std::string& address, bool insecure) {
   static const RE2 form(R"(([\w.-]+|\[[[:xdigit:]:.]+\]):(\d+))");
   std::string host;
   uint16_t port = 0;
   if (!RE2::FullMatch(address, form, &host, &port))
-    return absl::InvalidArgumentError(fmt::format("--server {} is not HOST:PORT", Quote(address)));
+    return absl::InvalidArgumentError(fmt::format("{} {} is not HOST:PORT", source, Quote(address)));
   if (insecure || IsLoopback(host)) return absl::OkStatus();
   return absl::InvalidArgumentError(fmt::format(
       "{} is not on loopback, and calls travel as plaintext; forward its port, or allow that with --insecure",
@@ -34,27 +39,69 @@ absl::Status CheckAddress(const std::string& address, bool insecure) {
 
 }  // namespace
 
-absl::StatusOr<Remote> Remote::Connect(const Invocation& invocation) {
+std::vector<Option> WithRemoteOptions(std::vector<Option> options) {
+  options.insert(options.end(), {kServer, kInsecure, kChandlerNamespace});
+  return WithClusterOptions(std::move(options));
+}
+
+absl::StatusOr<Remote> Remote::Connect(const Invocation& invocation, const ServiceName& service) {
   Remote remote;
+  std::string_view source = kServer.name;
   remote.address_ = invocation.Get(kServer);
-  RETURN_IF_ERROR(CheckAddress(remote.address_, invocation.Has(kInsecure)));
+  if (!invocation.Has(kServer)) {
+    const char* preset = std::getenv(service.variable);
+    if (preset == nullptr || *preset == '\0' || PicksCluster(invocation) ||
+        invocation.Has(kChandlerNamespace))
+      return ThroughCluster(invocation, service.component);
+    source = service.variable;
+    remote.address_ = preset;
+  }
+  RETURN_IF_ERROR(CheckAddress(source, remote.address_, invocation.Has(kInsecure)));
+  // With the scheme spelt out, a host called "unix" stays a host.
+  RETURN_IF_ERROR(remote.Dial("dns:///" + remote.address_, kConnectTimeout));
+  return remote;
+}
+
+absl::StatusOr<Remote> Remote::ThroughCluster(const Invocation& invocation, std::string_view component) {
+  ASSIGN_OR_RETURN(const auto client, ConnectToCluster(invocation));
+  ASSIGN_OR_RETURN(const std::vector<PodPort> pods, FindPods(invocation, *client, component));
+  absl::Status failure;
+  for (const auto& [pod, port] : pods) {
+    Remote remote;
+    remote.address_ = fmt::format("pod {}/{}", pod.ns, pod.name);
+    auto opened = tunnel::Tunnel::Open(*client, pod, port);
+    if (!opened.ok()) {
+      failure = absl::UnavailableError(fmt::format("cannot reach {}: {}", remote.address_, opened.status()));
+      continue;
+    }
+    remote.tunnel_ = *std::move(opened);
+    failure = remote.Dial("unix:" + http::Escape(remote.tunnel_->entrance().string()), kTunnelTimeout);
+    if (failure.ok()) return remote;
+  }
+  return failure;
+}
+
+absl::Status Remote::Lost(std::string_view otherwise) const {
+  const std::string reason = tunnel_ == nullptr ? "" : tunnel_->failure();
+  return absl::UnavailableError(reason.empty() ? std::string(otherwise)
+                                               : fmt::format("cannot reach {}: {}", address_, reason));
+}
+
+absl::Status Remote::Dial(const std::string& target, std::chrono::seconds timeout) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // A proxy in the environment is meant for registries.
   arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
   arguments.SetMaxReceiveMessageSize(-1);
-  // With the scheme spelt out, a host called "unix" stays a host.
-  remote.channel_ =
-      grpc::CreateCustomChannel("dns:///" + remote.address_, grpc::InsecureChannelCredentials(), arguments);
-  const auto deadline = std::chrono::system_clock::now() + kConnectTimeout;
-  for (auto state = remote.channel_->GetState(true); state != GRPC_CHANNEL_READY;
-       state = remote.channel_->GetState(true)) {
+  channel_ = grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments);
+  const auto deadline = std::chrono::system_clock::now() + timeout;
+  for (auto state = channel_->GetState(true); state != GRPC_CHANNEL_READY; state = channel_->GetState(true)) {
     const bool failed = state == GRPC_CHANNEL_TRANSIENT_FAILURE;
-    if (!failed && remote.channel_->WaitForStateChange(state, deadline)) continue;
-    return absl::UnavailableError(fmt::format(
-        "nothing answers gRPC at {}{}; check the address, and that the service is running", remote.address_,
-        failed ? "" : fmt::format(" within {} seconds", kConnectTimeout.count())));
+    if (!failed && channel_->WaitForStateChange(state, deadline)) continue;
+    return Lost(
+        fmt::format("nothing answers gRPC at {}{}; check the address, and that the service is running",
+                    address_, failed ? "" : fmt::format(" within {} seconds", timeout.count())));
   }
-  return remote;
+  return absl::OkStatus();
 }
 
 absl::Status Remote::Call(const std::string& method, const google::protobuf::Message& request,
@@ -70,6 +117,7 @@ absl::Status Remote::Call(const std::string& method, const google::protobuf::Mes
   void* tag = nullptr;
   bool finished = false;
   queue.Next(&tag, &finished);
+  if (status.error_code() == grpc::UNAVAILABLE) return Lost(status.error_message());
   if (status.error_code() == grpc::UNIMPLEMENTED) {
     return absl::UnimplementedError(fmt::format(
         "{} does not serve {}; it is another service, or an older release", address_, method.substr(1)));

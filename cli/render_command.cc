@@ -23,7 +23,10 @@ const Option kRenderOutput = OutputOption({"yaml", "json"});
 bool NamesCatalogBundle(const Invocation& invocation) {
   const std::string bundle = invocation.Get(kBundle);
   std::error_code absent;
-  return (invocation.Has(kServer) || invocation.Has(kCatalog)) && bundle.find('/') == std::string::npos &&
+  // A mistyped folder must not be taken for a question to the cluster.
+  const bool may_be_name =
+      invocation.Has(kServer) || invocation.Has(kCatalog) || bundle.find(".v") != std::string::npos;
+  return may_be_name && bundle.find('/') == std::string::npos &&
          !std::filesystem::is_directory(bundle, absent);
 }
 
@@ -98,7 +101,7 @@ Command RenderCommand() {
       .examples = {{"A bundle that you are writing", "./bundle -n operators"},
                    {"An image, with settings",
                     "oci://quay.io/example/etcd-bundle:0.9.4 -n etcd --config config.yaml"},
-                   {"A bundle from a cluster's catalogs", "etcd.v0.9.4 -n etcd --server 127.0.0.1:7472"}},
+                   {"A bundle from a cluster's catalogs", "etcd.v0.9.4 -n etcd"}},
       .run = RunRender};
 }
 

@@ -55,7 +55,7 @@ Command ResolveCommand() {
                         "cert-manager --version 1.x -c oci://quay.io/operatorhubio/catalog:latest"},
                        {"The next upgrade, with your own catalog ranked higher",
                         "etcd --installed etcd.v0.9.2@0.9.2 -c ./community -c mine:10=./catalog"},
-                       {"What a cluster would install", "etcd --server 127.0.0.1:7472 -o json"}},
+                       {"What a cluster would install", "etcd -o json"}},
           .run = RunResolve};
 }
 

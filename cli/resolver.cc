@@ -5,25 +5,30 @@
 namespace chandler::cli {
 
 std::vector<Option> WithResolverOptions(std::vector<Option> options) {
-  options.insert(options.end(), {kCatalog, kServer, kSelector, kInsecure, kCaDir, kCacheDir});
-  return options;
+  options.insert(options.end(), {kCatalog, kSelector, kCaDir, kCacheDir});
+  return WithRemoteOptions(std::move(options));
 }
 
-absl::Status Resolver::CheckOptions(const Invocation& invocation, Catalogs catalogs) {
+absl::Status Resolver::CheckOptions(const Invocation& invocation) {
   if (invocation.Has(kServer) && invocation.Has(kCatalog))
     return absl::InvalidArgumentError(
         "give --catalog or --server, not both: a resolver has its own catalogs");
-  if (catalogs == Catalogs::kUnused || invocation.Has(kServer) || invocation.Has(kCatalog))
-    return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      "give --catalog with a folder, a file or oci://REF, or --server with a resolver's address");
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Resolver> Resolver::Open(const Invocation& invocation, Catalogs catalogs) {
-  RETURN_IF_ERROR(CheckOptions(invocation, catalogs));
+  RETURN_IF_ERROR(CheckOptions(invocation));
   Resolver resolver;
   if (invocation.Has(kServer)) {
     ASSIGN_OR_RETURN(resolver.remote_, Remote::Connect(invocation));
+  } else if (catalogs == Catalogs::kRequired && !invocation.Has(kCatalog)) {
+    absl::StatusOr<Remote> remote = Remote::Connect(invocation);
+    if (!remote.ok()) {
+      return absl::UnavailableError(
+          fmt::format("{}\nTo work without a cluster, give --catalog with a folder, a file or oci://REF.",
+                      remote.status()));
+    }
+    resolver.remote_ = *std::move(remote);
   } else if (catalogs == Catalogs::kRequired) {
     ASSIGN_OR_RETURN(resolver.catalogs_, LoadCatalogs(invocation));
   } else {

@@ -18,13 +18,14 @@ inline const Option kSelector = {.name = "--selector",
 // A command's own options, and then those that say where the answers come from.
 std::vector<Option> WithResolverOptions(std::vector<Option> options);
 
-// Answers ResolverService's calls: through --server, or from --catalog by the functions that the server runs.
+// Answers ResolverService's calls: from --catalog by the functions that the server runs, or else through a
+// Remote. Without --server, a call that needs no catalog stays in this process.
 class Resolver {
  public:
   enum class Catalogs { kRequired, kUnused };
 
-  // Fails unless the options name exactly one place for the catalogs, if they are required.
-  static absl::Status CheckOptions(const Invocation& invocation, Catalogs catalogs = Catalogs::kRequired);
+  // Fails if the options name more than one place for the catalogs.
+  static absl::Status CheckOptions(const Invocation& invocation);
   static absl::StatusOr<Resolver> Open(const Invocation& invocation, Catalogs catalogs = Catalogs::kRequired);
 
   // `answer` is the function behind the RPC of that name, as in services/resolver/api/answers.h.

@@ -47,7 +47,7 @@ Command SearchCommand() {
               "matter. Without words it lists every package, and with no match it exits with 1.",
           .options = WithResolverOptions({kWords, kOutput}),
           .examples = {{"Operators for PostgreSQL", "postgres -c oci://quay.io/operatorhubio/catalog:latest"},
-                       {"Every package of a cluster", "--server 127.0.0.1:7472"}},
+                       {"Every package of a cluster", ""}},
           .run = RunSearch};
 }
 

@@ -21,15 +21,24 @@ absl::StatusOr<absl::Duration> TimeoutOf(const Invocation& invocation) {
 
 // Annotations do not move the generation, so this goes by whether the status can be an answer to them.
 bool AnswersAnnotations(const ExtensionView& view, const conditions::Condition& progressing) {
-  const std::string_view target = view.Annotation(kRollbackTo);
+  const std::string_view target = view.Annotation(controllers::kRollbackAnnotation);
   if (progressing.message.starts_with(kRefusedRollback))
     return progressing.message.starts_with(fmt::format("{}{}: ", kRefusedRollback, target));
   if (progressing.reason != "Succeeded") return true;
   if (!target.empty()) return view.version() == target;
   const Offer offer = view.offer();
-  if (offer.reason == kOfferAwaitsApproval)
-    return view.is_manual() && view.Annotation(kApproved) != offer.version;
-  return offer.reason != kOfferRolledBack;
+  if (offer.reason == controllers::kAwaitingApproval)
+    return view.is_manual() && view.Annotation(controllers::kApprovedVersionAnnotation) != offer.version;
+  return offer.reason != controllers::kRolledBack;
+}
+
+// What the newest revision waits for; "" if it does not say.
+std::string FailingProbes(const json::Value& extension) {
+  const json::Array& revisions = json::Items(extension, "status.activeRevisions");
+  if (revisions.empty()) return "";
+  const conditions::Conditions newest = conditions::FromJson(json::Items(revisions.back(), "conditions"));
+  const conditions::Condition* available = conditions::Find(newest, "Available");
+  return available != nullptr && available->status == conditions::Truth::kFalse ? available->message : "";
 }
 
 }  // namespace
@@ -48,7 +57,10 @@ Progress ProgressOf(const json::Value& extension, const json::Value& written) {
   }
   std::string text = fmt::format("{}: {}", progressing->reason, progressing->message);
   if (progressing->reason == "Succeeded") return {Progress::kDone, std::move(text)};
-  if (progressing->reason == "RollingOut") return {Progress::kUnderWay, std::move(text)};
+  if (progressing->reason == "RollingOut") {
+    const std::string probes = FailingProbes(extension);
+    return {Progress::kUnderWay, probes.empty() ? std::move(text) : fmt::format("{} {}", text, probes)};
+  }
   const ExtensionView before(written);
   const conditions::Condition* earlier = before.Condition("Progressing");
   // Chandler writes nothing if a failure stays as it was, so only time tells that from an old one.
@@ -84,19 +96,22 @@ absl::Status AwaitProgress(const Invocation& invocation, std::string_view subjec
           fmt::format("{}\nStopped waiting after {}s. The change is stored, and Chandler keeps trying.", text,
                       absl::ToInt64Seconds(now - start)));
     }
-    line.Show(text, absl::ToInt64Seconds(now - start), /*stays=*/is_held_up);
+    line.Show(text, absl::ToInt64Seconds(now - start), /*stays=*/progress.state != Progress::kUnderWay);
     absl::SleepFor(kLookInterval.After(looks));
   }
 }
 
 absl::StatusOr<json::Value> AwaitSettled(const Invocation& invocation, kube::Client& client,
-                                         const json::Value& written) {
+                                         const json::Value& written, std::string_view version) {
   json::Value latest = written;
   if (invocation.Has(kNoWait)) return latest;
   const std::string name(json::Text(written, "metadata.name"));
   RETURN_IF_ERROR(AwaitProgress(invocation, name, [&]() -> absl::StatusOr<Progress> {
     ASSIGN_OR_RETURN(latest, ReadExtension(client, name));
-    return ProgressOf(latest, written);
+    const Progress progress = ProgressOf(latest, written);
+    const std::string_view installed = ExtensionView(latest).version();
+    if (progress.state != Progress::kDone || version.empty() || version == installed) return progress;
+    return Progress{Progress::kHeldUp, fmt::format("waiting for an upgrade that leads from {} to {}", installed, version)};
   }));
   return latest;
 }

@@ -14,7 +14,13 @@ inline const Option kTimeout = {
 inline const Option kNoWait = {.name = "--no-wait", .help = "Return once the change is stored"};
 
 struct Progress {
-  enum State { kUnderWay, kHeldUp, kDone, kFailed } state = kUnderWay;
+  enum State {
+    kUnderWay,
+    kSlow,    // Under way, for a reason that the user should read in full.
+    kHeldUp,  // By something that Chandler cannot mend.
+    kDone,
+    kFailed,
+  } state = kUnderWay;
   std::string text;
 };
 
@@ -31,8 +37,8 @@ absl::Status AwaitProgress(const Invocation& invocation, std::string_view subjec
                            const std::function<absl::StatusOr<Progress>()>& look);
 
 // Waits until the ClusterExtension that a write returned has settled, and returns it as it then is.
-// With --no-wait it returns `written`.
+// With --no-wait it returns `written`. Given a `version`, to settle at another is to be held up.
 absl::StatusOr<json::Value> AwaitSettled(const Invocation& invocation, kube::Client& client,
-                                         const json::Value& written);
+                                         const json::Value& written, std::string_view version = {});
 
 }  // namespace chandler::cli

@@ -5,8 +5,6 @@
 namespace chandler::cli {
 namespace {
 
-enum StatusKind : size_t { kOperatorLine, kCatalogLine, kExtensionLine };
-
 // Matches a condition; an empty status or reason matches any. The first rule that matches decides.
 struct StandingRule {
   StatusKind kind;
@@ -48,6 +46,11 @@ std::span<const kube::Gvk> StatusKinds() {
                                     {"olm.operatorframework.io", "v1", "ClusterCatalog"},
                                     {"olm.operatorframework.io", "v1", "ClusterExtension"}};
   return kinds;
+}
+
+Ink InkOf(Level level) {
+  constexpr Ink kInks[] = {Ink::kRed, Ink::kYellow, Ink::kGreen};
+  return kInks[static_cast<size_t>(level)];
 }
 
 Standing StandingOf(size_t kind, const json::Value& object) {

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "cli/terminal.h"
 #include "libs/common/json/json.h"
 #include "libs/common/kube/names.h"
 
@@ -10,6 +11,7 @@
 namespace chandler::cli {
 
 enum class Level { kUnhealthy, kNotice, kHealthy };
+Ink InkOf(Level level);
 
 // The fields are in the order in which lines are sorted.
 struct Standing {
@@ -25,6 +27,7 @@ struct Standing {
 };
 
 // ClusterOperators, catalogs and extensions.
+enum StatusKind : size_t { kOperatorLine, kCatalogLine, kExtensionLine };
 std::span<const kube::Gvk> StatusKinds();
 
 Standing StandingOf(size_t kind, const json::Value& object);

@@ -6,8 +6,10 @@
 #include <absl/synchronization/mutex.h>
 #include <absl/time/clock.h>
 
+#include "chandler/status/v1/status.pb.h"
 #include "cli/cluster.h"
 #include "cli/output.h"
+#include "cli/remote.h"
 #include "cli/standing.h"
 #include "cli/terminal.h"
 #include "libs/common/kube/follow.h"
@@ -18,6 +20,8 @@ namespace {
 
 const Option kWatch = {
     .name = "--watch", .help = "Show it again after each change, until interrupted", .letter = 'w'};
+const Option kReporters = {.name = "--reporters",
+                           .help = "Ask the status service what each of Chandler's components reports"};
 
 constexpr absl::Duration kRedrawInterval = absl::Milliseconds(100);
 constexpr size_t kMaxShownMessageBytes = 300;
@@ -41,13 +45,12 @@ std::string ProblemWith(size_t kind, const absl::Status& cause) {
 }
 
 Row RowOf(const Standing& one) {
-  constexpr Ink kInks[] = {Ink::kRed, Ink::kYellow, Ink::kGreen};
   std::string message = one.level == Level::kHealthy ? "" : absl::StrReplaceAll(one.message, {{"\n", "; "}});
   if (message.size() > kMaxShownMessageBytes)
     message = fmt::format("{}...", CutAtCharacter(message, kMaxShownMessageBytes));
   return {{StatusKinds()[one.kind].kind},
           {one.name},
-          {one.state, kInks[static_cast<size_t>(one.level)]},
+          {one.state, InkOf(one.level)},
           {one.version},
           {one.reason},
           {std::move(message)}};
@@ -173,7 +176,29 @@ absl::Status WatchStatus(kube::Client& client, std::vector<KindView> views, cons
   return absl::OkStatus();
 }
 
+absl::Status PrintReporters(const Invocation& invocation) {
+  if (invocation.Has(kWatch))
+    return absl::InvalidArgumentError("--watch does not go with --reporters or --server");
+  ASSIGN_OR_RETURN(const Remote remote, Remote::Connect(invocation, kStatusService));
+  status::v1::GetStatusResponse response;
+  RETURN_IF_ERROR(
+      remote.Call("/chandler.status.v1.StatusService/GetStatus", status::v1::GetStatusRequest(), response));
+  const Stream& out = invocation.session.out;
+  if (const std::string format = invocation.Get(kOutput); format != "text")
+    return PrintData(response, format, out);
+  std::vector<Row> rows;
+  for (const status::v1::Reporter& reporter : response.reporters()) {
+    if (reporter.conditions().empty())
+      rows.push_back({{reporter.name()}, {}, {}, {}, {"it has not reported"}});
+    for (const type::v1::Condition& one : reporter.conditions())
+      rows.push_back({{reporter.name()}, {one.type()}, {one.status()}, {one.reason()}, {one.message()}});
+  }
+  PrintTable(out, {"REPORTER", "TYPE", "STATUS", "REASON", "MESSAGE"}, std::move(rows));
+  return absl::OkStatus();
+}
+
 absl::Status RunStatus(const Invocation& invocation) {
+  if (invocation.Has(kReporters) || invocation.Has(kServer)) return PrintReporters(invocation);
   ASSIGN_OR_RETURN(const auto client, ConnectToCluster(invocation));
   ASSIGN_OR_RETURN(std::vector<KindView> views, ListStatus(*client));
   return invocation.Has(kWatch) ? WatchStatus(*client, std::move(views), invocation)
@@ -188,7 +213,7 @@ Command StatusCommand() {
           .details =
               "It reads the API server with your own rights, so it works while Chandler is down.\n"
               "Long messages are cut, except with -o json or -o yaml.",
-          .options = WithClusterOptions({kWatch, kOutput}),
+          .options = WithRemoteOptions({kWatch, kReporters, kOutput}),
           .examples = {{"What is wrong?", ""}, {"During an upgrade", "--watch"}},
           .run = RunStatus};
 }

@@ -13,7 +13,8 @@ using Places = TextMap;
 // The files tell more than an index does, and a catalog that does not load has no index.
 absl::StatusOr<v1::ListFaultsResponse> FaultsOfFiles(const Invocation& invocation, Places& places) {
   if (invocation.Has(kSelector))
-    return absl::InvalidArgumentError("--selector needs --server; leave out a --catalog instead");
+    return absl::InvalidArgumentError(
+        "--selector is for a resolver's catalogs; leave out a --catalog instead");
   ASSIGN_OR_RETURN(const std::vector<CatalogSource> sources, CatalogSources(invocation));
   v1::ListFaultsResponse response;
   for (const CatalogSource& source : sources) {
@@ -53,7 +54,7 @@ absl::Status RunValidate(const Invocation& invocation) {
   RETURN_IF_ERROR(Resolver::CheckOptions(invocation));
   Places places;
   ASSIGN_OR_RETURN(const v1::ListFaultsResponse response,
-                   invocation.Has(kServer) ? FaultsOfServer(invocation) : FaultsOfFiles(invocation, places));
+                   invocation.Has(kCatalog) ? FaultsOfFiles(invocation, places) : FaultsOfServer(invocation));
   const Stream& out = invocation.session.out;
   if (const std::string format = invocation.Get(kOutput); format != "text") {
     RETURN_IF_ERROR(PrintData(response, format, out));
@@ -76,8 +77,7 @@ Command ValidateCommand() {
           "still serves. Any fault exits with 1. A server checks its index, which shows fewer than the "
           "files.",
       .options = WithResolverOptions({kOutput}),
-      .examples = {{"Before you publish", "-c ./catalog"},
-                   {"The catalogs of a cluster", "--server 127.0.0.1:7472"}},
+      .examples = {{"Before you publish", "-c ./catalog"}, {"The catalogs of a cluster", ""}},
       .run = RunValidate};
 }
 

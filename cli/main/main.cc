@@ -29,5 +29,10 @@ int main(int argc, char** argv) {
   static auto* const session =
       new chandler::cli::Session{StreamOn(std::cout, STDOUT_FILENO), StreamOn(std::cerr, STDERR_FILENO)};
   if (isatty(STDIN_FILENO) != 0) session->keyboard = &std::cin;
-  return chandler::cli::Run(std::vector<std::string>(argv + 1, argv + argc), *session);
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  const std::string_view program = argv[0];
+  if (program.ends_with("kubectl_complete-chandler"))
+    return chandler::cli::CompleteForKubectl(arguments, std::cout);
+  if (program.ends_with("kubectl-chandler")) session->program = "kubectl chandler";
+  return chandler::cli::Run(arguments, *session);
 }

@@ -1,8 +1,18 @@
 #include "tests/cli/harness.h"
 
+#include <cstdlib>
+
 #include <absl/strings/str_replace.h>
 
 namespace chandler::test {
+namespace {
+
+// No command may find the developer's own cluster.
+[[maybe_unused]] const bool kHasNoCluster = setenv("KUBECONFIG", "/nonexistent/kubeconfig", 1) == 0 &&
+                                            unsetenv("CHANDLER_RESOLVER") == 0 &&
+                                            unsetenv("CHANDLER_STATUS") == 0;
+
+}  // namespace
 
 Arguments operator+(Arguments first, const Arguments& second) {
   first.insert(first.end(), second.begin(), second.end());

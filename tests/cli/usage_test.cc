@@ -52,6 +52,20 @@ TEST(UsageTest, BadUsageAndUnreadableInputExitWithTwoAndSayWhy) {
       {{"render", Greeter("1.0.0"), "-n", "No_Good"}, "not a valid namespace"},
       {{"render", Greeter("1.0.0"), "-n", "a", "--config", junk}, "junk.yaml: line"},
       {{"render", db, "-n", "a"}, "is not a folder"},
+      {{"install", "db"}, "--namespace is required"},
+      {{"install", "Db", "-n", "a"}, "PACKAGE \"Db\" is not a valid name"},
+      {{"install", "db", "-n", "a.b"}, "--namespace \"a.b\" is not a valid name"},
+      {{"install", std::string(64, 'a'), "-n", "a"}, "shorter --name"},
+      {{"install", "db", "-n", "a", "--version", ""}, "--version"},
+      {{"install", "db", "-n", "a", "-l", "a!=b"}, "is not KEY=VALUE"},
+      {{"install", "db", "-n", "a", "-c", "./db"}, "--catalog or --selector"},
+      {{"install", "db", "-n", "a", "--config", db}, "expected one document"},
+      {{"install", "db", "-n", "a", "--timeout", "soon"}, "use a duration"},
+      {{"install", "db", "-n", "a"}, "no kubeconfig"},
+      {{"upgrade", "db", "--latest", "--version", "1"}, "not both"},
+      {{"rollback", "db", "1.x"}, "not a whole version"},
+      {{"list", "--context", ""}, "--context is empty"},
+      {{"list", "--api-server", "https://a.invalid", "--as-group", "g"}, "give --as"},
       {{"check-crd", db, db}, "expected one CustomResourceDefinition, found 0"},
       {{"check-crd", scratch.Path("none"), db}, "No such file"},
   };
@@ -81,7 +95,7 @@ TEST(UsageTest, BashCompletesCommandsOptionsAndChoices) {
     echo -n "${COMPREPLY[*]}")";
   const std::vector<std::pair<Arguments, std::string>> cases = {
       {{"re"}, "resolve render"},
-      {{"resolve", "db", "--ch"}, "--channel"},
+      {{"resolve", "db", "--chann"}, "--channel"},
       {{"resolve", "--policy", "S"}, "SelfCertified"},
       {{"graph", "-o", "m"}, "mermaid"},
       {{"completion", ""}, "bash zsh fish"}};
