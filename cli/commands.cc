@@ -20,14 +20,16 @@ Command RenderCommand();
 Command CheckCrdCommand();
 Command PreviewCommand();
 Command StatusCommand();
+Command MigrateCommand();
 Command AggregateCommand();
 Command CompletionCommand();
 
 std::vector<Command> Commands() {
-  return {InstallCommand(),  ListCommand(),      PreviewCommand(), UpgradeCommand(),   ApproveCommand(),   HistoryCommand(),
-          RollbackCommand(), UninstallCommand(), ResolveCommand(),   VersionsCommand(),  SolveCommand(),
-          SearchCommand(),   GraphCommand(),     ValidateCommand(),  RenderCommand(),    CheckCrdCommand(),
-          StatusCommand(),   WhyCommand(),       AggregateCommand(), CompletionCommand()};
+  return {InstallCommand(),   ListCommand(),     PreviewCommand(),   UpgradeCommand(),  ApproveCommand(),
+          HistoryCommand(),   RollbackCommand(), UninstallCommand(), ResolveCommand(),  VersionsCommand(),
+          SolveCommand(),     SearchCommand(),   GraphCommand(),     ValidateCommand(), RenderCommand(),
+          CheckCrdCommand(),  StatusCommand(),   WhyCommand(),       MigrateCommand(),  AggregateCommand(),
+          CompletionCommand()};
 }
 
 }  // namespace chandler::cli

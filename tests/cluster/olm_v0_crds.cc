@@ -9,7 +9,8 @@
 namespace chandler::test {
 namespace {
 
-constexpr const char* kOlmV0Kinds[] = {"Subscription", "InstallPlan", "ClusterServiceVersion"};
+constexpr const char* kOlmV0Kinds[] = {"Subscription", "InstallPlan", "ClusterServiceVersion",
+                                       "OperatorGroup"};
 
 std::string OlmV0Plural(const char* kind) { return absl::AsciiStrToLower(kind) + "s"; }
 
@@ -19,7 +20,8 @@ kube::Ref OlmV0CrdRef(const char* kind) {
 
 std::string OlmV0Crd(const char* kind) {
   const std::string plural = OlmV0Plural(kind);
-  if (HasShared())
+  const bool is_group = plural == "operatorgroups";
+  if (HasShared() && !is_group)
     return ReadFile(SharedPath(fmt::format("corpus/crds/olm-v0/operators.coreos.com_{}.yaml", plural)))
         .value();
   return fmt::format(R"(
@@ -31,13 +33,13 @@ spec:
   scope: Namespaced
   names: {{kind: {1}, plural: {0}}}
   versions:
-    - name: v1alpha1
+    - name: {2}
       served: true
       storage: true
       subresources: {{status: {{}}}}
       schema: {{openAPIV3Schema: {{type: object, x-kubernetes-preserve-unknown-fields: true}}}}
 )",
-                     plural, kind);
+                     plural, kind, is_group ? "v1" : "v1alpha1");
 }
 
 void RequireForOlmV0(const testing::AssertionResult& result) {

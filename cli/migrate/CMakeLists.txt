@@ -1,0 +1,1 @@
+chandler_library(chandler_migrate PUBLIC chandler_json chandler_kube PRIVATE chandler_bundle chandler_rollout)

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "libs/common/json/json.h"
+#include "libs/common/kube/names.h"
+
+// The decisions of `chandler migrate`, as pure functions. This header says what OLM v0 keeps in a cluster.
+namespace chandler::migrate {
+
+inline const kube::Gvk kSubscriptionKind = {"operators.coreos.com", "v1alpha1", "Subscription"};
+inline const kube::Gvk kCsvKind = {"operators.coreos.com", "v1alpha1", "ClusterServiceVersion"};
+inline const kube::Gvk kInstallPlanKind = {"operators.coreos.com", "v1alpha1", "InstallPlan"};
+inline const kube::Gvk kGroupKind = {"operators.coreos.com", "v1", "OperatorGroup"};
+inline const kube::Gvk kConditionKind = {"operators.coreos.com", "v2", "OperatorCondition"};
+inline const kube::Gvk kWorkloadKind = {"apps", "v1", "Deployment"};
+inline const kube::Gvk kRoleKind = {"rbac.authorization.k8s.io", "v1", "Role"};
+inline const kube::Gvk kRoleBindingKind = {"rbac.authorization.k8s.io", "v1", "RoleBinding"};
+
+// Those that OLM v0 generates under names of its own, and ties to a CSV by labels.
+inline const std::vector<kube::Gvk> kGeneratedKinds = {
+    {"admissionregistration.k8s.io", "v1", "ValidatingWebhookConfiguration"},
+    {"admissionregistration.k8s.io", "v1", "MutatingWebhookConfiguration"},
+    {kRoleKind.group, "v1", "ClusterRoleBinding"},
+    {kRoleKind.group, "v1", "ClusterRole"},
+    kRoleBindingKind,
+    kRoleKind};
+
+inline constexpr char kOwnerLabel[] = "olm.owner";
+inline constexpr char kCopiedLabel[] = "olm.copiedFrom";
+inline constexpr char kCsvFinalizer[] = "operators.coreos.com/csv-cleanup";
+
+inline std::string NameOf(const json::Value& object) {
+  return std::string(json::Text(object, "metadata.name"));
+}
+inline std::string NamespaceOf(const json::Value& object) {
+  return std::string(json::Text(object, "metadata.namespace"));
+}
+// "NAMESPACE/NAME".
+inline std::string PlaceOf(const json::Value& object) { return NamespaceOf(object) + "/" + NameOf(object); }
+
+// Empty if there is none.
+std::string_view LabelOf(const json::Value& object, std::string_view key);
+std::string_view AnnotationOf(const json::Value& object, std::string_view key);
+
+// "KIND [NAMESPACE/]NAME".
+std::string Describe(const kube::Ref& ref);
+
+// Whether it only tells a watched namespace of a CSV elsewhere.
+bool IsCopy(const json::Value& csv);
+
+// By its Subscription, or else by what OLM v0 has noted on it, or else by its name.
+std::string PackageOf(const json::Value& csv, const std::vector<json::Value>& subscriptions);
+
+// What `dependent` needs or shares of the CSV `provider`, such as "the CRD a.example.com"; empty if nothing.
+std::string NeedOf(const json::Value& dependent, const json::Value& provider, std::string_view package);
+
+// Whether an object's labels give it to that CSV, or to its copy in the `watched` namespace.
+bool IsLabelledFor(const json::Value& object, std::string_view csv, std::string_view ns,
+                   std::string_view watched);
+
+bool IsV0Manager(std::string_view field_manager);
+
+// Whether OLM v0 wrote more of it than its metadata. An operator may put its CSV's labels on objects of its
+// own.
+bool IsGenerated(const json::Value& object);
+
+// How many of the CSVs in an InstallPlan are versions of that one.
+size_t VersionsIn(const json::Value& install_plan, std::string_view csv);
+
+// Whether the plan can go with that CSV's Subscription: it installed no other operator, or it could still
+// bring this one back.
+bool GoesWith(const json::Value& install_plan, std::string_view csv);
+
+}  // namespace chandler::migrate
