@@ -74,7 +74,7 @@ absl::Status PrintInstallPlan(const Invocation& invocation, const kube::Ref& ns,
 
 // Whoever may not read the namespace learns of its absence from the extension's status.
 absl::Status EnsureNamespace(const Invocation& invocation, kube::Client& client, const kube::Ref& ns) {
-  const absl::Status found = client.Send(kube::GetMetadata(ns)).status();
+  absl::Status found = client.Send(kube::GetMetadata(ns)).status();
   if (found.ok()) return found;
   if (invocation.Has(kCreateNamespace)) {
     const absl::Status created = client.Send(kube::Create(ns, json::Serialize(Stub(ns)))).status();

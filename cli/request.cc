@@ -188,7 +188,7 @@ json::Value ManifestOf(const json::Value& object) {
 absl::StatusOr<json::Value> Amend(kube::Client& client, const std::string& name, const Amendment& amendment) {
   constexpr int kMaxConflicts = 10;  // Mostly with Chandler's writes to the status.
   for (int conflicts = 0;; ++conflicts) {
-    ASSIGN_OR_RETURN(const json::Value stored, ReadExtension(client, name));
+    ASSIGN_OR_RETURN(json::Value stored, ReadExtension(client, name));
     json::Value wanted = stored;
     RETURN_IF_ERROR(amendment(wanted));
     if (ManifestOf(wanted) == ManifestOf(stored)) return stored;
@@ -205,7 +205,8 @@ absl::StatusOr<json::Value> Amend(kube::Client& client, const std::string& name,
   }
 }
 
-absl::Status Conclude(const Invocation& invocation, kube::Client& client, const json::Value& written, std::string_view version) {
+absl::Status Conclude(const Invocation& invocation, kube::Client& client, const json::Value& written,
+                      std::string_view version) {
   ASSIGN_OR_RETURN(const json::Value settled, AwaitSettled(invocation, client, written, version));
   const Stream& out = invocation.session.out;
   if (const std::string format = invocation.Get(kOutput); format != "text")
@@ -219,7 +220,8 @@ absl::Status Conclude(const Invocation& invocation, kube::Client& client, const 
   return absl::OkStatus();
 }
 
-absl::Status ChangeExtension(const Invocation& invocation, kube::Client& client, const Amendment& amendment, std::string_view version) {
+absl::Status ChangeExtension(const Invocation& invocation, kube::Client& client, const Amendment& amendment,
+                             std::string_view version) {
   RETURN_IF_ERROR(CheckWaitOptions(invocation));
   const std::string name = invocation.Get(kExtensionName);
   const Amendment guarded = [&](json::Value& extension) {

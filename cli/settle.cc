@@ -108,10 +108,11 @@ absl::StatusOr<json::Value> AwaitSettled(const Invocation& invocation, kube::Cli
   const std::string name(json::Text(written, "metadata.name"));
   RETURN_IF_ERROR(AwaitProgress(invocation, name, [&]() -> absl::StatusOr<Progress> {
     ASSIGN_OR_RETURN(latest, ReadExtension(client, name));
-    const Progress progress = ProgressOf(latest, written);
+    Progress progress = ProgressOf(latest, written);
     const std::string_view installed = ExtensionView(latest).version();
     if (progress.state != Progress::kDone || version.empty() || version == installed) return progress;
-    return Progress{Progress::kHeldUp, fmt::format("waiting for an upgrade that leads from {} to {}", installed, version)};
+    return Progress{Progress::kHeldUp,
+                    fmt::format("waiting for an upgrade that leads from {} to {}", installed, version)};
   }));
   return latest;
 }

@@ -35,14 +35,16 @@ absl::Status RunApprove(const Invocation& invocation) {
   ASSIGN_OR_RETURN(const json::Value extension, ReadExtension(*client, name));
   const ExtensionView view(extension);
   if (const std::string_view held = view.Annotation(controllers::kRollbackAnnotation); !held.empty()) {
-    return absl::FailedPreconditionError(fmt::format(
-        "{0} is held at {1} by a rollback; end that with '{2} upgrade {0}'", name, held, invocation.session.program));
+    return absl::FailedPreconditionError(
+        fmt::format("{0} is held at {1} by a rollback; end that with '{2} upgrade {0}'", name, held,
+                    invocation.session.program));
   }
   if (!view.is_manual()) return absl::FailedPreconditionError(name + " upgrades without approval");
   const Offer offer = view.offer();
   // For another release of the installed version, this is a bundle's name.
   const std::string waiting = offer.reason == controllers::kAwaitingApproval ? offer.version : "";
-  const std::string approved = invocation.Has(kVersionToApprove) ? invocation.Get(kVersionToApprove) : waiting;
+  const std::string approved =
+      invocation.Has(kVersionToApprove) ? invocation.Get(kVersionToApprove) : waiting;
   if (waiting.empty() && !invocation.Has(kVersionToApprove))
     return absl::FailedPreconditionError(fmt::format("no upgrade of {} awaits approval", name));
   if (waiting.empty() || approved != waiting) RETURN_IF_ERROR(CheckWholeVersion(approved));
@@ -51,21 +53,25 @@ absl::Status RunApprove(const Invocation& invocation) {
     return absl::OkStatus();
   };
   // While the status names another version, only the installed one shows that this approval was acted on.
-  return ChangeExtension(invocation, *client, approve, waiting.empty() || approved == waiting ? "" : approved);
+  return ChangeExtension(invocation, *client, approve,
+                         waiting.empty() || approved == waiting ? "" : approved);
 }
 
 absl::StatusOr<std::string> VersionToRestore(const Invocation& invocation, std::span<const Release> history) {
   const std::string name = invocation.Get(kExtensionName);
-  const std::string version =
+  std::string version =
       invocation.Has(kVersionToRestore) ? invocation.Get(kVersionToRestore) : LastGoodVersion(history);
   if (version.empty()) return absl::FailedPreconditionError(name + " has no earlier version to roll back to");
-  if (std::ranges::any_of(history, [&](const Release& one) { return one.succeeded && one.version == version; })) return version;
+  if (std::ranges::any_of(history,
+                          [&](const Release& one) { return one.succeeded && one.version == version; }))
+    return version;
   return absl::FailedPreconditionError(fmt::format("no revision of {0} has run {1}; see '{2} history {0}'",
                                                    name, version, invocation.session.program));
 }
 
 absl::Status RunRollback(const Invocation& invocation) {
-  if (invocation.Has(kVersionToRestore)) RETURN_IF_ERROR(CheckWholeVersion(invocation.Get(kVersionToRestore)));
+  if (invocation.Has(kVersionToRestore))
+    RETURN_IF_ERROR(CheckWholeVersion(invocation.Get(kVersionToRestore)));
   ASSIGN_OR_RETURN(const auto client, ConnectToCluster(invocation));
   const std::string name = invocation.Get(kExtensionName);
   ASSIGN_OR_RETURN(const json::Value before, ReadExtension(*client, name));
@@ -113,14 +119,15 @@ Command UpgradeCommand() {
 }
 
 Command ApproveCommand() {
-  return {.name = "approve",
-          .summary = "Let an upgrade that awaits approval go ahead",
-          .details =
-              "An approval is for one version, which an upgrade edge must lead to. If no upgrade waits, VERSION\n"
-              "is approved for later.",
-          .options = WithChangeOptions({kExtensionName, kVersionToApprove}),
-          .examples = {{"Whatever waits", "etcd"}, {"Only the version that you previewed", "etcd 1.2.0"}},
-          .run = RunApprove};
+  return {
+      .name = "approve",
+      .summary = "Let an upgrade that awaits approval go ahead",
+      .details =
+          "An approval is for one version, which an upgrade edge must lead to. If no upgrade waits, VERSION\n"
+          "is approved for later.",
+      .options = WithChangeOptions({kExtensionName, kVersionToApprove}),
+      .examples = {{"Whatever waits", "etcd"}, {"Only the version that you previewed", "etcd 1.2.0"}},
+      .run = RunApprove};
 }
 
 Command RollbackCommand() {

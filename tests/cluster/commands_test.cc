@@ -13,6 +13,24 @@ class ExtensionCommandTest : public CommandTest {
   std::string InstalledVersion() const {
     return std::string(json::Text(GetObject(Extension()), "status.install.bundle.version"));
   }
+  // Makes `object`, in YAML, one of the first revision's own, since a sample bundle cannot hold its kind.
+  void AddToInventory(std::string_view object) const {
+    json::Value added = Yaml(object);
+    json::Edit(added, "metadata.labels")["chandler.dev/owner-uid"] = UidOf(Extension());
+    ASSERT_OK(ApplyObject(added));
+    const kube::Ref ref = RefOf(added);
+    json::Value inventory =
+        Yaml(json::TextMembers(GetObject(Set(1)), "metadata.annotations").at("chandler.dev/inventory"));
+    inventory.at(0).as_array().push_back(json::ToArray({"v1", ref.gvk.kind, ref.ns, ref.name}));
+    const std::string text = json::Serialize(inventory);
+    json::Value patch;
+    json::Edit(patch, "spec.template.metadata.annotations")["chandler.dev/inventory"] = text;
+    ASSERT_OK(Patch({{Set(1).gvk.group, "v1", "ClusterObjectDeployment"}, "", name}, json::Serialize(patch)));
+    ASSERT_TRUE(Await(Set(1), [&](const json::Value& set) {
+      return Lookup(json::TextMembers(set, "metadata.annotations"), "chandler.dev/inventory") == text;
+    }));
+  }
+
   TextMap Annotations() const { return json::TextMembers(GetObject(Extension()), "metadata.annotations"); }
 };
 
@@ -130,8 +148,17 @@ TEST_F(ExtensionCommandTest, UninstallKeepsDataAndDeletesItOnlyAfterCountingAndA
   EXPECT_TRUE(GetObject(Extension()).is_null());
   ASSERT_TRUE(Ended(InstallWith({}), 0));
 
+  AddToInventory("{apiVersion: v1, kind: Namespace, metadata: {name: " + name + "-own}}");
+  const std::string storage = "accessModes: [ReadWriteOnce], ";
+  AddToInventory("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk, namespace: " + name +
+                 "}, spec: {" + storage + "resources: {requests: {storage: 1}}}}");
+  AddToInventory("{apiVersion: v1, kind: PersistentVolume, metadata: {name: " + name + "}, spec: {" +
+                 storage + "capacity: {storage: 1}, hostPath: {path: /nonexistent}}}");
   EXPECT_TRUE(Ended(Command({"uninstall", name, "--delete-data", "--dry-run"}), 0,
-                    "In all: 2 custom resources, 0 namespaces, 0 volumes and 0 claims."));
+                    "In all: 2 custom resources, 1 namespace, 1 volume and 1 claim."));
+  ASSERT_OK(Patch({{"", "v1", "Namespace"}, "", name + "-own"},
+                  "{metadata: {labels: {chandler.dev/owner-uid: other}}}"));
+  EXPECT_TRUE(Ended(Command({"uninstall", name, "--delete-data", "--dry-run"}), 0, " 0 namespaces"));
   EXPECT_TRUE(Ended(Command({"uninstall", name, "--delete-data"}), 2, "give --yes"));
   EXPECT_TRUE(Ended(CommandOnTerminal({"uninstall", name, "--delete-data"}, "\n"), 1, counted));
   // Somebody who may mark it but not delete it must not leave the mark.
@@ -147,6 +174,7 @@ TEST_F(ExtensionCommandTest, UninstallKeepsDataAndDeletesItOnlyAfterCountingAndA
   EXPECT_FALSE(GetObject(widget).is_null());
 
   EXPECT_TRUE(Ended(CommandOnTerminal({"uninstall", name, "--delete-data"}, "y\n"), 0, "Uninstalled"));
+  EXPECT_TRUE(GetObject(Namespaced("v1", "PersistentVolumeClaim", "disk")).is_null());
   EXPECT_TRUE(GetObject(Crd()).is_null());
 }
 
