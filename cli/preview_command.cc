@@ -117,7 +117,7 @@ void PrintPreview(const Stream& out, const v1::PreviewResponse& preview, bool fu
   const auto section = [&](std::string_view title, Ink ink, const auto& items, const auto& text_of) {
     if (!items.empty()) out.text << fmt::format("\n{}\n", Paint(out, ink, title));
     for (const auto& item : items) {
-      const std::string text = text_of(item);
+      const std::string& text = text_of(item);
       std::string_view indent = "  ";
       for (const std::string_view line : Split(text, '\n'))
         out.text << fmt::format("{}{}\n", std::exchange(indent, "    "), Printable(line));
@@ -174,8 +174,8 @@ Command PreviewCommand() {
           "Shows the bundle, dependencies, deprecations, changes to objects, new permissions, CRD findings "
           "and\n"
           "every blocker. It changes nothing, and hides the values of Secrets. A blocker exits with 1.",
-      .options = WithClusterOptions({kPreviewed, kPreviewFile, kPreviewRange, kPreviewChannel,
-                                     kPreviewRollback, kPreviewFull, kFailOn, kOutput, kServer, kInsecure}),
+      .options = WithRemoteOptions({kPreviewed, kPreviewFile, kPreviewRange, kPreviewChannel,
+                                    kPreviewRollback, kPreviewFull, kFailOn, kOutput}),
       .examples = {{"The upgrade that waits for approval", "etcd"},
                    {"Moving a pin", "etcd --version 0.9.4"},
                    {"A gate for a change in Git", "-f etcd.yaml --fail-on permissions"}},

@@ -207,7 +207,17 @@ absl::StatusOr<json::Value> Amend(kube::Client& client, const std::string& name,
 
 absl::Status Conclude(const Invocation& invocation, kube::Client& client, const json::Value& written,
                       std::string_view version) {
-  ASSIGN_OR_RETURN(const json::Value settled, AwaitSettled(invocation, client, written, version));
+  const absl::StatusOr<json::Value> outcome = AwaitSettled(invocation, client, written, version);
+  if (absl::IsFailedPrecondition(outcome.status()) &&
+      ExtensionView(written).Annotation(controllers::kRollbackAnnotation).empty()) {
+    const std::string name(json::Text(written, "metadata.name"));
+    // The installed revision and a newer one.
+    if (json::Items(ReadExtension(client, name).value_or(nullptr), "status.activeRevisions").size() > 1) {
+      return absl::FailedPreconditionError(
+          fmt::format("{}\nTo go back: {} rollback {}", outcome.status(), invocation.session.program, name));
+    }
+  }
+  ASSIGN_OR_RETURN(const json::Value settled, outcome);
   const Stream& out = invocation.session.out;
   if (const std::string format = invocation.Get(kOutput); format != "text")
     return PrintData(ManifestOf(settled), format, out);

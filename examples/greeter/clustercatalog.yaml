@@ -1,4 +1,4 @@
-# scripts/demo fills in IMAGE.
+# scripts/publish-example fills in IMAGE.
 apiVersion: olm.operatorframework.io/v1
 kind: ClusterCatalog
 metadata:

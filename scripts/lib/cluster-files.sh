@@ -33,7 +33,7 @@ write_env() {
   local name
   printf 'export KUBECONFIG=%q\n' "$cluster_dir/kubeconfig"
   # shellcheck disable=SC2016 # PATH is expanded by whoever reads the file.
-  printf 'export PATH=%q:"$PATH":%q\n' "$state/bin" "${tools_dir:?}/bin"
+  printf 'export PATH=%q:%q:"$PATH":%q\n' "$state/bin" "${build_dir:?}/bin" "${tools_dir:?}/bin"
   printf 'export CHANDLER_CLUSTER_DIR=%q\n' "$cluster_dir"
   printf 'export CHANDLER_CA=%q\n' "$state/ca/ca.crt"
   for name in registry catalogs {watcher,resolver,status}{,-http}; do

@@ -17,6 +17,7 @@ spec:
         - serviceAccountName: greeter
           rules:
             - {apiGroups: [example.com], resources: [greetings], verbs: [get, list, watch]}
+            - {apiGroups: [""], resources: [events], verbs: [create]}
       deployments:
         - name: greeter
           spec:
