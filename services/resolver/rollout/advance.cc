@@ -83,10 +83,15 @@ class Advance {
       if (sibling.active() && &sibling != &revision) claimant.active_siblings.insert(sibling.number);
     }
     const auto restore = [&] { return memory.content->has_objects ? absl::OkStatus() : s_.Load(revision); };
-    Applier applier({c_.pass, actor, c_.installed, claimant, *probes, *memory.content, restore});
+    // A set that a user made under OLM v1 has its finalizer already, but no witness.
+    const auto witness = [&] {
+      return CreateOrphanWitness(s_.client(), revision, c_.mirrors.system_namespace);
+    };
+    Applier applier({c_.pass, actor, c_.installed, claimant, *probes, *memory.content, restore, witness});
     Progress progress = applier.Run(revision.succeeded());
     s_.WakeAt(applier.recheck_at());
-    if (revision.succeeded()) {
+    // A revision that was taken over has succeeded before its first pass.
+    if (revision.succeeded() && conditions::Find(revision.stored_conditions, kProgressing) != nullptr) {
       for (const kube::Ref& ref : applier.written())
         s_.Record(revision, "DriftRepaired", "restored " + ref.ToText());
     }

@@ -4,6 +4,7 @@
 
 #include "libs/common/base/clock.h"
 #include "services/resolver/rollout/field_set.h"
+#include "services/resolver/rollout/handover.h"
 #include "services/resolver/rollout/names.h"
 
 namespace chandler::rollout {
@@ -139,7 +140,7 @@ absl::Status Applier::Decide(Step& step) {
     if (live.deleted || verdict.kind == Verdict::kNewer || verdict.kind == Verdict::kCollide)
       return absl::OkStatus();
     const bool is_stamped = verdict.kind == Verdict::kOurs &&
-                            Lookup(live.annotations, kContentHashAnnotation) == item.hash &&
+                            StampOf(live, kContentHashAnnotation) == item.hash &&
                             !live.annotations.contains(kReleasedAnnotation);
     if (is_stamped && !item.whole_fields) {
       RETURN_IF_ERROR(in_.restore_objects());
@@ -204,7 +205,23 @@ absl::Status Applier::ReadLive(const std::vector<Step*>& steps) {
     RETURN_IF_ERROR(Prefixed("Object " + steps[i]->ref.ToText(), replies[i].status()));
     ASSIGN_OR_RETURN(kube::Object live, kube::ReadObject(*replies[i], steps[i]->projection));
     steps[i]->live = std::make_shared<kube::Object>(std::move(live));
+    RETURN_IF_ERROR(Prefixed("Object " + steps[i]->ref.ToText(), Inherit(*steps[i], *replies[i])));
   }
+  return absl::OkStatus();
+}
+
+absl::Status Applier::Inherit(Step& step, const std::string& reply) {
+  const Claimant& claimant = in_.claimant;
+  if (step.live->labels.contains(kOwnerUidLabel) ||
+      !IsFromOlm(*step.live, claimant.owner, claimant.owner_uids))
+    return absl::OkStatus();
+  RETURN_IF_ERROR(in_.before_inheriting());
+  ASSIGN_OR_RETURN(const json::Value whole, json::Parse(reply));
+  const json::Value patch = HandoverPatch(whole, claimant.owner, claimant.owner_uids);
+  ASSIGN_OR_RETURN(const std::string patched,
+                   in_.actor.Send(kube::MergePatch(step.ref, json::Serialize(patch))));
+  ASSIGN_OR_RETURN(kube::Object live, kube::ReadObject(patched, step.projection));
+  step.live = std::make_shared<kube::Object>(std::move(live));
   return absl::OkStatus();
 }
 

@@ -24,7 +24,8 @@ class Applier {
     const Claimant& claimant;
     const Probes& probes;
     Content& content;
-    std::function<absl::Status()> restore_objects;  // Undoes Content::Shed.
+    std::function<absl::Status()> restore_objects;    // Undoes Content::Shed.
+    std::function<absl::Status()> before_inheriting;  // Called before an object is taken from OLM v1.
   };
 
   explicit Applier(Inputs inputs) : in_(std::move(inputs)) {}
@@ -49,6 +50,8 @@ class Applier {
   absl::StatusOr<bool> Write(std::vector<Step>& steps, bool dry_run);
   absl::Status Accept(Step& step, const std::string& reply);
   absl::Status ReadLive(const std::vector<Step*>& steps);
+  // Hands over an object that OLM v1 installed for this owner. `reply` is the whole of `step.live`.
+  absl::Status Inherit(Step& step, const std::string& reply);
   Progress Probe(std::vector<Step>& steps);
 
   absl::Status NudgeCrd(const Step& step);

@@ -45,7 +45,51 @@ bool Covers(const json::Value& set, const json::Value& value) {
          });
 }
 
+json::Array ExtractItems(const json::Array& live, const json::Value& set, const json::Array& declared) {
+  std::vector<std::pair<json::Value, const json::Value*>> keyed;
+  for (const auto& entry : json::Members(set)) {
+    if (entry.key().starts_with("k:"))
+      keyed.emplace_back(json::Parse(entry.key().substr(2)).value_or(nullptr), &entry.value());
+  }
+  if (keyed.empty()) return live;
+  json::Array items;
+  for (const json::Value& item : live) {
+    const auto held =
+        std::ranges::find_if(keyed, [&](const auto& entry) { return HasKey(item, entry.first); });
+    if (held == keyed.end()) continue;
+    const auto* twin =
+        std::ranges::find_if(declared, [&](const json::Value& other) { return HasKey(other, held->first); });
+    items.push_back(ExtractFields(item, *held->second, twin == declared.end() ? json::Value() : *twin));
+  }
+  return items;
+}
+
 }  // namespace
+
+void AddFields(const json::Value& added, json::Value& field_set) {
+  json::Object& members = json::Edit(field_set);
+  for (const auto& member : json::Members(added)) AddFields(member.value(), members[member.key()]);
+}
+
+json::Value ExtractFields(const json::Value& live, const json::Value& field_set,
+                          const json::Value& declared) {
+  if (live.is_array()) return ExtractItems(live.get_array(), field_set, json::Items(declared));
+  if (!live.is_object()) return live;
+  const json::Value nothing;
+  json::Object result;
+  for (const auto& member : live.get_object()) {
+    const json::Value* held = json::Members(field_set).if_contains(fmt::format("f:{}", member.key()));
+    const json::Value* wanted = json::Members(declared).if_contains(member.key());
+    if (held == nullptr) {
+      if (wanted != nullptr) result[member.key()] = *wanted;
+    } else if (json::Members(*held).empty()) {
+      result[member.key()] = member.value();
+    } else {
+      result[member.key()] = ExtractFields(member.value(), *held, wanted == nullptr ? nothing : *wanted);
+    }
+  }
+  return result;
+}
 
 bool CoversDeclaredFields(const json::Value& field_set, const json::Value& object) {
   return std::ranges::all_of(json::Members(object), [&](const auto& member) {

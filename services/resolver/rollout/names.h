@@ -21,6 +21,7 @@ inline constexpr char kOwnerUidLabel[] = "chandler.dev/owner-uid";
 inline constexpr char kManagedByLabel[] = "app.kubernetes.io/managed-by";
 inline constexpr char kTemplateHashLabel[] = "olm.operatorframework.io/template-hash";
 inline constexpr char kRevisionNameLabel[] = "olm.operatorframework.io/revision-name";
+inline constexpr char kCsvOwnerLabel[] = "olm.owner";  // OLM v0's.
 
 // On installed objects.
 inline constexpr char kRevisionAnnotation[] = "olm.operatorframework.io/revision";
@@ -38,6 +39,7 @@ inline constexpr char kVersionAnnotation[] = "olm.operatorframework.io/bundle-ve
 inline constexpr char kAccountNameAnnotation[] = "olm.operatorframework.io/service-account-name";
 inline constexpr char kAccountNamespaceAnnotation[] = "olm.operatorframework.io/service-account-namespace";
 inline constexpr char kInventoryAnnotation[] = "chandler.dev/inventory";
+inline constexpr char kTakenOverAnnotation[] = "chandler.dev/taken-over-from";
 
 // On an owner that was added as a dependency.
 inline constexpr char kAddedForLabel[] = "chandler.dev/added-for";

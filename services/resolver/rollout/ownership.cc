@@ -1,12 +1,13 @@
 #include "services/resolver/rollout/ownership.h"
 
+#include "services/resolver/rollout/handover.h"
 #include "services/resolver/rollout/names.h"
 
 namespace chandler::rollout {
 namespace {
 
 Verdict AmongSiblings(const kube::Object& live, const Claimant& claimant, bool has_our_uid) {
-  const int64_t revision = ParseInteger<int64_t>(Lookup(live.annotations, kRevisionAnnotation)).value_or(0);
+  const int64_t revision = ParseInteger<int64_t>(StampOf(live, kRevisionAnnotation)).value_or(0);
   if (revision == claimant.revision && has_our_uid) return {Verdict::kOurs};
   if (revision < claimant.revision || !claimant.active_siblings.contains(revision)) return {Verdict::kAdopt};
   if (revision > claimant.revision) return {Verdict::kNewer};
@@ -20,17 +21,19 @@ Verdict Judge(const kube::Object& live, const Claimant& claimant, Protection pro
   const std::string_view uid = Lookup(live.labels, kOwnerUidLabel);
   const std::string labelled_owner = LabelledOwnerKey(live);
   // The hash covers the owner's uid, so it still tells after somebody has removed the labels.
-  const bool has_our_uid = uid.empty() ? Lookup(live.annotations, kContentHashAnnotation) == content_hash
-                                       : uid == claimant.owner.uid;
+  const bool has_our_uid =
+      uid.empty() ? StampOf(live, kContentHashAnnotation) == content_hash : uid == claimant.owner.uid;
   if (has_our_uid || claimant.owner_uids.contains(uid)) return AmongSiblings(live, claimant, has_our_uid);
   // An earlier owner of this name left it behind, by orphan deletion or in a backup.
   if (!uid.empty() && labelled_owner == claimant.owner.Key()) return {Verdict::kAdopt};
+  if (IsFromOlm(live, claimant.owner, claimant.owner_uids)) return {Verdict::kAdopt};
 
-  if (const std::string_view csv = Lookup(live.labels, "olm.owner"); !csv.empty()) {
+  if (const std::string_view csv = Lookup(live.labels, kCsvOwnerLabel); !csv.empty()) {
     return {Verdict::kCollide, fmt::format("ClusterServiceVersion/{}", csv)};
   }
   if (protection == Protection::kNone) return {Verdict::kAdopt};
-  if (!labelled_owner.empty()) return {Verdict::kCollide, labelled_owner};
+  if (!labelled_owner.empty() && labelled_owner != claimant.owner.Key())
+    return {Verdict::kCollide, labelled_owner};
   if (const kube::OwnerReference* controller = live.Controller()) {
     return {Verdict::kCollide, fmt::format("{}/{}", controller->kind, controller->name)};
   }

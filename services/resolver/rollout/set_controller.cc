@@ -1,10 +1,23 @@
 #include "services/resolver/rollout/set_controller.h"
 
+#include "services/resolver/rollout/handover.h"
+
 namespace chandler::rollout {
 namespace {
 
 // Workers mostly wait for the API server; more than this only lengthen its queues.
 constexpr int kSetWorkers = 8;
+
+// OLM v1's revisions are for the take-over of their extension to read and remove, unless that is gone.
+absl::StatusOr<bool> AwaitsTakeover(kube::Client& client, const kube::Object& set) {
+  if (!IsOlmRevision(set) || !set.deleted) return IsOlmRevision(set);
+  const kube::OwnerReference& owner = *set.Controller();
+  const absl::StatusOr<kube::Object> extension =
+      client.Read(kube::GetMetadata({kube::Gvk::Of(owner.api_version, owner.kind), "", owner.name}));
+  if (kube::IsGone(extension.status())) return false;
+  RETURN_IF_ERROR(extension);
+  return extension->uid == owner.uid;
+}
 
 }  // namespace
 
@@ -48,7 +61,12 @@ absl::StatusOr<controller::Outcome> SetController::Reconcile(const std::string& 
     const absl::MutexLock lock(&mutex_);
     if (auto kept = memories_.extract(owner_key)) memory = std::move(kept.mapped());
   }
-  std::vector<Revision> revisions = ToRevisions(mirrors_.sets.Indexed(owner_key));
+  std::vector<kube::ObjectPtr> sets;
+  for (kube::ObjectPtr& set : mirrors_.sets.Indexed(owner_key)) {
+    ASSIGN_OR_RETURN(const bool awaits_takeover, AwaitsTakeover(pass.client(), *set));
+    if (!awaits_takeover) sets.push_back(std::move(set));
+  }
+  std::vector<Revision> revisions = ToRevisions(sets);
   if (revisions.empty()) return controller::Outcome::Done();
   absl::StatusOr<controller::Outcome> outcome = TakeOwnerTurn(
       {uninstall_hold_, mirrors_, installed_, user_secrets_, events_, pass, memory}, std::move(revisions));

@@ -1,5 +1,6 @@
 #include "services/resolver/rollout/siblings.h"
 
+#include "services/resolver/rollout/handover.h"
 #include "services/resolver/rollout/lineage.h"
 #include "services/resolver/rollout/names.h"
 
@@ -15,6 +16,7 @@ RevisionMemory& Siblings::MemoryOf(const Revision& revision) const {
 
 absl::Status Siblings::Load(const Revision& revision) const {
   ASSIGN_OR_RETURN(Content loaded, LoadContent(client(), revision, context.mirrors.system_namespace));
+  if (revision.object.annotations.contains(kTakenOverAnnotation)) StampDeploymentsWithLabels(loaded);
   std::optional<Content>& content = MemoryOf(revision).content;
   if (content && !content->phases.empty()) return content->Refill(std::move(loaded));
   content = std::move(loaded);

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "services/resolver/rollout/handover.h"
 #include "services/resolver/rollout/instances.h"
 #include "services/resolver/rollout/names.h"
 
@@ -64,8 +65,9 @@ class Teardown {
       RETURN_IF_ERROR(replies[i]);
       ASSIGN_OR_RETURN(kube::Object live, kube::ReadObject(*replies[i], projection));
       if (!plan_.owner_uids.contains(Lookup(live.labels, kOwnerUidLabel))) continue;
-      if (!plan_.revisions.empty() &&
-          !plan_.revisions.contains(Lookup(live.annotations, kRevisionAnnotation)))
+      // One that was handed over, and replaced before it was ever applied, has no stamp of ours.
+      if (!plan_.revisions.empty() && !StampOf(live, kContentHashAnnotation).empty() &&
+          !plan_.revisions.contains(StampOf(live, kRevisionAnnotation)))
         continue;
       ASSIGN_OR_RETURN(kube::Resource resource, actor_.Discover(sent[i].ref.gvk));
       held.push_back({{std::move(resource.gvk), live.ns, live.name}, std::move(live)});
