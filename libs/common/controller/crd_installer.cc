@@ -9,12 +9,14 @@ namespace chandler::controller {
 namespace {
 
 constexpr char kManifestHashAnnotation[] = "chandler.dev/manifest-hash";
+constexpr char kWidenedAnnotation[] = "chandler.dev/widened";
 
 }  // namespace
 
 CrdInstaller::CrdInstaller(std::map<std::string, std::string_view> manifests, const mirror::Channel& watcher,
-                           kube::Client& client, Leader& leader)
+                           kube::Client& client, Leader& leader, Predecessor predecessor)
     : manifests_(std::move(manifests)),
+      predecessor_(std::move(predecessor)),
       controller_(
           {.name = "crd-installer", .workers = static_cast<int>(manifests_.size()), .leader = &leader},
           client, std::bind_front(&CrdInstaller::Reconcile, this)) {
@@ -29,12 +31,26 @@ absl::StatusOr<Outcome> CrdInstaller::Reconcile(const std::string& name, Pass& p
   const mirror::Mirror& mirror = mirrors_.at(name);
   const kube::ObjectPtr live = mirror.Find(name);
   const std::string hash = Sha256Hex(manifests_.at(name));
+  bool must_widen = false;
   if (live) {
     const bool is_ours = Lookup(live->labels, "app.kubernetes.io/managed-by") == "chandler";
-    if (!is_ours || live->deleted || Lookup(live->annotations, kManifestHashAnnotation) == hash)
-      return Outcome::Done();
+    must_widen =
+        predecessor_.names.contains(name) && (!is_ours || live->annotations.contains(kWidenedAnnotation));
+    const bool is_due = is_ours ? Lookup(live->annotations, kManifestHashAnnotation) != hash : must_widen;
+    if (!is_due || live->deleted) return Outcome::Done();
   }
   ASSIGN_OR_RETURN(json::Value crd, json::ParseDocument(manifests_.at(name)));
+  if (must_widen) {
+    ASSIGN_OR_RETURN(const std::string reply, pass.client().Send(kube::Get({kube::kCrdKind, "", name})));
+    ASSIGN_OR_RETURN(const json::Value whole, json::Parse(reply));
+    absl::StatusOr<json::Value> widened = predecessor_.widen(whole, std::move(crd));
+    if (!widened.ok()) {
+      spdlog::error("leaving CRD {} as it is: {}", name, widened.status());
+      return Outcome::Done();
+    }
+    crd = *std::move(widened);
+    json::Edit(crd, "metadata.annotations")[kWidenedAnnotation] = "true";
+  }
   json::Edit(crd, "metadata.annotations")[kManifestHashAnnotation] = hash;
   json::Edit(crd, "metadata")["resourceVersion"] = live ? live->resource_version : kube::kOnlyIfAbsent;
   RETURN_IF_ERROR(

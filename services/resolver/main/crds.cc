@@ -1,5 +1,7 @@
 #include "services/resolver/main/crds.h"
 
+#include "services/resolver/controllers/olm_crds.h"
+
 namespace chandler::resolver {
 
 std::map<std::string, std::string_view> Crds() {
@@ -23,6 +25,14 @@ std::map<std::string, std::string_view> Crds() {
 #include "v1alpha1-operators.inc"
       ;
   return crds;
+}
+
+controller::CrdInstaller::Predecessor OlmV1Crds() {
+  controller::CrdInstaller::Predecessor olm = {.widen = controllers::WidenOlmCrd};
+  for (const auto& [name, manifest] : Crds()) {
+    if (name.ends_with(".olm.operatorframework.io")) olm.names.insert(name);
+  }
+  return olm;
 }
 
 }  // namespace chandler::resolver
