@@ -1,6 +1,7 @@
 option(CHANDLER_FUZZ "Build the libFuzzer programs; the fuzz preset also instruments the libraries" OFF)
 
-set(fuzzed chandler_bundle chandler_image chandler_json chandler_select chandler_selector chandler_version)
+set(fuzzed chandler_bundle chandler_controllers chandler_image chandler_json chandler_select chandler_selector
+  chandler_version)
 
 # Every build compiles the targets, so that they keep up with the code. To share one unity file, each
 # gives its entry point another name.
