@@ -105,6 +105,13 @@ absl::StatusOr<Deployer::Result> Deployer::Deploy(const Subject& subject,
   return result;
 }
 
+absl::Status Deployer::Install(const Subject& subject, std::optional<kube::Object> deployment,
+                               rollout::Packed packed, controller::Pass& pass) const {
+  RETURN_IF_ERROR(StoreSecrets(subject, std::move(packed.secrets), pass));
+  ApplySettings(subject, packed.deployment_template);
+  return Write(subject, deployment, std::move(packed.deployment_template), pass);
+}
+
 absl::Status Deployer::Converge(const Subject& subject, const BundleIdentity& target, Result& result,
                                 controller::Pass& pass) {
   const json::Value stored_template = result.deployment ? TemplateOf(*result.deployment) : json::Value();

@@ -35,6 +35,10 @@ class Deployer {
   absl::StatusOr<Result> Deploy(const Subject& subject, std::optional<BundleIdentity> target,
                                 controller::Pass& pass);
 
+  // Writes content that needs no rendering to `deployment`, or to a new one.
+  absl::Status Install(const Subject& subject, std::optional<kube::Object> deployment, rollout::Packed packed,
+                       controller::Pass& pass) const;
+
   // Cancels the pull for a subject that is going.
   void Forget(const kube::Gvk& kind, const std::string& name) {
     pulls_.Forget(rollout::Owner{kind.kind, name}.Key());

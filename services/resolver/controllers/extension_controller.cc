@@ -7,6 +7,7 @@
 #include "services/resolver/controllers/extension_status.h"
 #include "services/resolver/controllers/kinds.h"
 #include "services/resolver/controllers/removal.h"
+#include "services/resolver/controllers/takeover.h"
 #include "services/resolver/rollout/names.h"
 #include "services/resolver/select/deprecation.h"
 
@@ -62,6 +63,8 @@ absl::StatusOr<controller::Outcome> ExtensionController::Reconcile(const std::st
     return controller::Outcome::Done();
   }
   Extension extension(*stored, services_.mirrors);
+  if (NeedsTakeover(extension, services_.mirrors))
+    return TakeOver(services_, extension, extension.AsSubject(extensions_), pass);
   if (stored->deleted) {
     RETURN_IF_ERROR(Remove(extension, pass));
     return controller::Outcome::Done();
@@ -73,6 +76,10 @@ absl::StatusOr<controller::Outcome> ExtensionController::Reconcile(const std::st
 absl::StatusOr<controller::Outcome> ExtensionController::Converge(Extension& extension,
                                                                   const select::CatalogList& catalogs,
                                                                   controller::Pass& pass) {
+  ASSIGN_OR_RETURN(
+      const bool has_learnt,
+      RecordCatalogFacts(services_, extension, extension.AsSubject(extensions_), catalogs, pass));
+  if (has_learnt) return controller::Outcome::Done();
   ASSIGN_OR_RETURN(const Planner::Verdict verdict,
                    services_.planner.Decide(extension.AsParticipant(), catalogs));
   const solve::Plan& plan = verdict.plan;

@@ -9,6 +9,7 @@ namespace {
 void Hold(const std::optional<BundleIdentity>& bundle, std::string& key,
           std::shared_ptr<const solve::Held>& held) {
   std::string wanted = bundle ? bundle->Key() : "";
+  if (bundle && bundle->properties.empty()) wanted += " as yet without properties";
   if (wanted == key) return;
   key = std::move(wanted);
   held = bundle ? solve::Held::Parse(bundle->package, bundle->name, bundle->version, bundle->properties)

@@ -9,14 +9,15 @@ namespace chandler::controllers {
 absl::StatusOr<std::string> Uninstall(const Removal& removal, const rollout::Mirrors& mirrors,
                                       controller::Events& events, controller::Pass& pass) {
   kube::Object& object = removal.object;
+  const char* finalizer = object.HasFinalizer(kUninstallFinalizer) ? kUninstallFinalizer : kOlmCacheFinalizer;
   // During an orphan deletion, the garbage collector is about to take our reference off the child.
-  if (!object.HasFinalizer(kUninstallFinalizer) || object.HasFinalizer(rollout::kOrphanFinalizer)) return "";
+  if (!object.HasFinalizer(finalizer) || object.HasFinalizer(rollout::kOrphanFinalizer)) return "";
   const absl::StatusOr<kube::Object> child = pass.client().Read(kube::GetMetadata(removal.child));
   if (!kube::IsGone(child.status())) RETURN_IF_ERROR(child);
   if (!child.ok() || !child->IsOwnedBy(object.uid)) {
     events.Record({removal.mirror.RefOf(object), object.uid, child.ok() ? "Orphaned" : "Uninstalled",
                    child.ok() ? "left every object in place" : "uninstalled"});
-    RETURN_IF_ERROR(pass.SetFinalizer(removal.mirror, object, kUninstallFinalizer, false));
+    RETURN_IF_ERROR(pass.SetFinalizer(removal.mirror, object, finalizer, false));
     return "";
   }
   // Clearing the account is how a user frees an uninstall whose account is gone.

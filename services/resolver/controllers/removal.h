@@ -9,6 +9,9 @@
 
 namespace chandler::controllers {
 
+// OLM v1's. It stands in for ours on an extension that was deleted before it was taken over.
+inline constexpr char kOlmCacheFinalizer[] = "olm.operatorframework.io/cleanup-unpack-cache";
+
 // An object under deletion that has installed something through one child.
 struct Removal {
   const mirror::Mirror& mirror;

@@ -16,6 +16,7 @@ struct Services {
   CatalogPublisher& publisher;
   Planner& planner;
   Deployer& deployer;
+  std::string olm_namespace;  // Where OLM v1 kept its Secrets, if the user has said.
   absl::Time started = absl::Now();
 
   // Has `controller` woken for the objects of `requests`, which is indexed by package, whose catalogs change.

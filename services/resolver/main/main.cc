@@ -45,6 +45,8 @@ ABSL_FLAG(std::string, registries_conf, chandler::image::kUsualRegistriesConf,
           "Names mirrors and blocked registries.");
 ABSL_FLAG(std::string, signature_policy, chandler::image::kUsualSignaturePolicy,
           "Says which images need signatures.");
+ABSL_FLAG(std::string, olm_namespace, "",
+          "Where OLM v1 kept its Secrets, if it was not the system namespace and OLM's RBAC is gone.");
 // NOLINTEND(bugprone-*)
 
 namespace chandler::resolver {
@@ -109,7 +111,7 @@ absl::Status Run(const server::Shell& shell) {
   rollout::Mirrors mirrors(watcher, shell.system_namespace());
 
   controllers::OlmV1Guard guard(watcher, client, leader);
-  controller::CrdInstaller installer(Crds(), watcher, client, leader);
+  controller::CrdInstaller installer(Crds(), watcher, client, leader, OlmV1Crds());
   controllers::PullSecrets secrets(
       {*global_secret, shell.system_namespace(), absl::GetFlag(FLAGS_service_account)}, watcher, images,
       client, events);
@@ -117,7 +119,8 @@ absl::Status Run(const server::Shell& shell) {
   controllers::CatalogController catalogs(catalog_mirror, images, publisher, catalog_options, client, leader);
   controllers::Planner planner(publisher, leader);
   controllers::Deployer deployer(mirrors, images, provider, events);
-  const controllers::Services services = {client, leader, events, mirrors, publisher, planner, deployer};
+  const controllers::Services services = {client,    leader,  events,   mirrors,
+                                          publisher, planner, deployer, absl::GetFlag(FLAGS_olm_namespace)};
   controllers::ExtensionController extensions(services);
   controllers::BundleDeploymentController bundle_deployments(services, bundle_deployment_mirror);
   controllers::OperatorController operators(services, bundle_deployment_mirror);
