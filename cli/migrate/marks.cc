@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/migrate/olm_v0.h"
+#include "services/resolver/rollout/field_set.h"
 #include "services/resolver/rollout/names.h"
 
 namespace chandler::migrate {
@@ -48,17 +49,12 @@ json::Value WithoutMarks(const Move& move, const kube::Ref& ref, const json::Val
   return patch;
 }
 
-void UniteFields(const json::Value& from, json::Value& into) {
-  json::Object& members = json::Edit(into);
-  for (const auto& member : json::Members(from)) UniteFields(member.value(), members[member.key()]);
-}
-
 void FoldManagers(const json::Value& live, const kube::Gvk& gvk, json::Value& patch) {
   json::Array entries;
   json::Value fields;
   for (const json::Value& entry : json::Items(live, "metadata.managedFields")) {
     if (IsV0Manager(json::Text(entry, "manager")) && json::Text(entry, "subresource").empty()) {
-      UniteFields(json::At(entry, "fieldsV1"), fields);
+      rollout::AddFields(json::At(entry, "fieldsV1"), fields);
     } else {
       entries.push_back(entry);
     }

@@ -86,5 +86,18 @@ TEST_F(DriftTest, DeletingALiveExtensionsRecordsRemovesNothingAndSkipsNoEdge) {
   EXPECT_EQ(UidOf(Crd()), crd);
 }
 
+TEST_F(DriftTest, ARoleThatOlmV0OverwroteForItsOperatorConditionIsTakenBack) {
+  ASSERT_TRUE(Install({Sample("1.0.0")}));
+  const std::string bundle = name + ".v1.0.0";
+  const kube::Ref role = Namespaced("rbac.authorization.k8s.io/v1", "Role", bundle);
+  ASSERT_OK(Patch(
+      role, fmt::format(R"({{metadata: {{labels: null, annotations: null, ownerReferences: [
+      {{apiVersion: operators.coreos.com/v2, kind: OperatorCondition, name: {}, uid: {}, controller: true}}]}}}})",
+                        bundle, UidOf(Namespaced("operators.coreos.com/v2", "OperatorCondition", bundle)))));
+  EXPECT_TRUE(Await(role, [](const json::Value& live) {
+    return json::Members(live, "metadata.labels").contains("chandler.dev/owner-uid");
+  }));
+}
+
 }  // namespace
 }  // namespace chandler::test

@@ -213,11 +213,12 @@ TEST_F(MigrateTest, AnInstallWithLiveResourcesMovesWithItsSettingsAndThenUpgrade
         .err;
   };
   ASSERT_EQ(remove("clusterextension", "--cascade=orphan"), "");
-  Request("{packageName: none}");
-  ASSERT_EQ(remove("clusterobjectdeployment", "--cascade=background"), "");
-  EXPECT_THAT(ListObjects({Set(1).gvk, "", "olm.operatorframework.io/owner-name=" + name}),
-              testing::IsEmpty());
-  ASSERT_EQ(remove("clusterextension", "--cascade=background"), "");
+  ASSERT_EQ(remove("clusterobjectdeployment", "--cascade=orphan"), "");
+  for (const json::Value& set :
+       ListObjects({Set(1).gvk, "", "olm.operatorframework.io/owner-name=" + name})) {
+    ASSERT_OK(DeleteObject(RefOf(set)));
+    ASSERT_TRUE(AwaitGone(RefOf(set)));
+  }
   ASSERT_OK(Patch(ConfigMap(), "data: {mode: changed}"));
   ASSERT_TRUE(AwaitQuiet());
   EXPECT_EQ(json::Text(GetObject(ConfigMap()), "data.mode"), "changed");

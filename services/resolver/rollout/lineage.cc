@@ -38,10 +38,10 @@ absl::StatusOr<bool> MustLeaveObjects(kube::Client& client, const Revision& revi
                      ReadIfPresent(client, WitnessOf(revision, system_namespace)));
     return witness && !witness->IsOwnedBy(revision.object.uid);
   }
-  std::set<kube::Ref> keepers = {TopOwnerOf(revision)};
-  if (const kube::OwnerReference* parent = revision.object.Controller())
-    keepers.insert({kDeploymentKind, "", parent->name});
-  for (const kube::Ref& ref : keepers) {
+  const kube::OwnerReference* parent = revision.object.Controller();
+  if (parent == nullptr) return true;  // Its deployment was deleted with the orphan policy.
+  for (const kube::Ref& ref :
+       std::set<kube::Ref>{TopOwnerOf(revision), {kDeploymentKind, "", parent->name}}) {
     ASSIGN_OR_RETURN(const std::optional<kube::Object> keeper, ReadIfPresent(client, ref));
     if (keeper && (!keeper->deleted || keeper->HasFinalizer(kOrphanFinalizer))) return true;
   }

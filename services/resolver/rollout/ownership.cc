@@ -35,6 +35,8 @@ Verdict Judge(const kube::Object& live, const Claimant& claimant, Protection pro
   if (!labelled_owner.empty() && labelled_owner != claimant.owner.Key())
     return {Verdict::kCollide, labelled_owner};
   if (const kube::OwnerReference* controller = live.Controller()) {
+    // A running OLM v0 overwrites the Role and RoleBinding of every OperatorCondition, ours included.
+    if (controller->kind == "OperatorCondition" && controller->name == live.name) return {Verdict::kAdopt};
     return {Verdict::kCollide, fmt::format("{}/{}", controller->kind, controller->name)};
   }
   if (const std::string_view released = Lookup(live.annotations, kReleasedAnnotation); !released.empty()) {
