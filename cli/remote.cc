@@ -8,8 +8,10 @@
 #include <grpcpp/impl/codegen/proto_utils.h>
 #include <re2/re2.h>
 
+#include "cli/login.h"
 #include "cli/pods.h"
 #include "cli/tunnel/tunnel.h"
+#include "libs/common/base/files.h"
 #include "libs/common/base/text.h"
 
 namespace chandler::cli {
@@ -25,22 +27,21 @@ bool IsLoopback(const std::string& host) {
   return host == "localhost" || host == "[::1]";
 }
 
-absl::Status CheckAddress(std::string_view source, const std::string& address, bool insecure) {
+absl::Status CheckAddress(std::string_view source, const std::string& address, bool may_be_anywhere) {
   static const RE2 form(R"(([\w.-]+|\[[[:xdigit:]:.]+\]):(\d+))");
   std::string host;
   uint16_t port = 0;
   if (!RE2::FullMatch(address, form, &host, &port))
     return absl::InvalidArgumentError(fmt::format("{} {} is not HOST:PORT", source, Quote(address)));
-  if (insecure || IsLoopback(host)) return absl::OkStatus();
+  if (may_be_anywhere || IsLoopback(host)) return absl::OkStatus();
   return absl::InvalidArgumentError(fmt::format(
-      "{} is not on loopback, and calls travel as plaintext; forward its port, or allow that with --insecure",
-      address));
+      "{} is not on loopback; give --server-ca for TLS, or allow plaintext with --insecure", address));
 }
 
 }  // namespace
 
 std::vector<Option> WithRemoteOptions(std::vector<Option> options) {
-  options.insert(options.end(), {kServer, kInsecure, kChandlerNamespace});
+  options.insert(options.end(), {kServer, kServerCa, kInsecure, kChandlerNamespace});
   return WithClusterOptions(std::move(options));
 }
 
@@ -56,15 +57,28 @@ absl::StatusOr<Remote> Remote::Connect(const Invocation& invocation, const Servi
     source = service.variable;
     remote.address_ = preset;
   }
-  RETURN_IF_ERROR(CheckAddress(source, remote.address_, invocation.Has(kInsecure)));
+  const char* preset_ca = std::getenv("CHANDLER_SERVER_CA");
+  const std::string ca_file = invocation.Has(kServerCa) || preset_ca == nullptr || invocation.Has(kInsecure)
+                                  ? invocation.Get(kServerCa)
+                                  : preset_ca;
+  RETURN_IF_ERROR(CheckAddress(source, remote.address_, invocation.Has(kInsecure) || !ca_file.empty()));
+  std::shared_ptr<grpc::ChannelCredentials> credentials = grpc::InsecureChannelCredentials();
+  if (!ca_file.empty()) {
+    const absl::StatusOr<std::string> authorities = ReadFile(ca_file);
+    RETURN_IF_ERROR(BadInput(authorities.status()));
+    ASSIGN_OR_RETURN(const auto client, ConnectToCluster(invocation));
+    ASSIGN_OR_RETURN(credentials, LoginOf(*client, *authorities));
+  }
   // With the scheme spelt out, a host called "unix" stays a host.
-  RETURN_IF_ERROR(remote.Dial("dns:///" + remote.address_, kConnectTimeout));
+  RETURN_IF_ERROR(remote.Dial("dns:///" + remote.address_, credentials, kConnectTimeout));
   return remote;
 }
 
 absl::StatusOr<Remote> Remote::ThroughCluster(const Invocation& invocation, std::string_view component) {
   ASSIGN_OR_RETURN(const auto client, ConnectToCluster(invocation));
   ASSIGN_OR_RETURN(const std::vector<PodPort> pods, FindPods(invocation, *client, component));
+  ASSIGN_OR_RETURN(const auto credentials, invocation.Has(kInsecure) ? grpc::InsecureChannelCredentials()
+                                                                     : LoginOf(*client, std::nullopt));
   absl::Status failure;
   for (const auto& [pod, port] : pods) {
     Remote remote;
@@ -75,7 +89,8 @@ absl::StatusOr<Remote> Remote::ThroughCluster(const Invocation& invocation, std:
       continue;
     }
     remote.tunnel_ = *std::move(opened);
-    failure = remote.Dial("unix:" + http::Escape(remote.tunnel_->entrance().string()), kTunnelTimeout);
+    failure =
+        remote.Dial("unix:" + http::Escape(remote.tunnel_->entrance().string()), credentials, kTunnelTimeout);
     if (failure.ok()) return remote;
   }
   return failure;
@@ -87,18 +102,21 @@ absl::Status Remote::Lost(std::string_view otherwise) const {
                                                : fmt::format("cannot reach {}: {}", address_, reason));
 }
 
-absl::Status Remote::Dial(const std::string& target, std::chrono::seconds timeout) {
+absl::Status Remote::Dial(const std::string& target,
+                          const std::shared_ptr<grpc::ChannelCredentials>& credentials,
+                          std::chrono::seconds timeout) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // A proxy in the environment is meant for registries.
   arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
   arguments.SetMaxReceiveMessageSize(-1);
-  channel_ = grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments);
+  channel_ = grpc::CreateCustomChannel(target, credentials, arguments);
   const auto deadline = std::chrono::system_clock::now() + timeout;
   for (auto state = channel_->GetState(true); state != GRPC_CHANNEL_READY; state = channel_->GetState(true)) {
     const bool failed = state == GRPC_CHANNEL_TRANSIENT_FAILURE;
     if (!failed && channel_->WaitForStateChange(state, deadline)) continue;
     return Lost(
-        fmt::format("nothing answers gRPC at {}{}; check the address, and that the service is running",
+        fmt::format("nothing answers gRPC at {}{}; check the address, that the service is running, and "
+                    "whether it uses TLS with the CA of --server-ca",
                     address_, failed ? "" : fmt::format(" within {} seconds", timeout.count())));
   }
   return absl::OkStatus();

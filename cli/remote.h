@@ -9,6 +9,7 @@
 
 namespace grpc {
 class Channel;
+class ChannelCredentials;
 }  // namespace grpc
 
 namespace chandler::tunnel {
@@ -20,7 +21,13 @@ namespace chandler::cli {
 inline const Option kServer = {
     .name = "--server", .value = "HOST:PORT", .help = "Ask the service at this address", .letter = 's'};
 inline const Option kInsecure = {.name = "--insecure",
-                                 .help = "Allow plaintext to a server that is not on loopback"};
+                                 .help = "Use plaintext to a pod, or to a server that is not on loopback"};
+
+inline const Option kServerCa = {
+    .name = "--server-ca",
+    .value = "FILE",
+    .help = "Use TLS to --server, trusting these CAs, and log in as the kubeconfig does",
+    .takes_path = true};
 
 // A command's own options, and then those that say how to reach a service.
 std::vector<Option> WithRemoteOptions(std::vector<Option> options);
@@ -48,7 +55,8 @@ class Remote {
   static absl::StatusOr<Remote> ThroughCluster(const Invocation& invocation, std::string_view component);
 
   // Every route ends here, with a target in gRPC's notation.
-  absl::Status Dial(const std::string& target, std::chrono::seconds timeout);
+  absl::Status Dial(const std::string& target, const std::shared_ptr<grpc::ChannelCredentials>& credentials,
+                    std::chrono::seconds timeout);
   // What to report for a connection that is lost: the tunnel's reason if it has one, or else `otherwise`.
   absl::Status Lost(std::string_view otherwise) const;
 

@@ -38,11 +38,13 @@ std::shared_ptr<View> Feed::Find(const kube::Projection& projection) {
   return found->second.view;
 }
 
-std::shared_ptr<View> Feed::Add(const kube::Projection& projection) {
+std::shared_ptr<View> Feed::Add(const kube::Projection& projection, Subscription share) {
   const absl::MutexLock lock(&mutex_);
   needs_round_ = true;
   round_.request_stop();
-  return slots_[projection].view;
+  Slot& slot = slots_[projection];
+ slot.share = std::move(share);
+ return slot.view;
 }
 
 size_t Feed::DropIdleViews(absl::Time now, absl::Time cutoff) {

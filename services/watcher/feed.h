@@ -19,8 +19,9 @@ class Feed : private kube::Follower {
   // Null if nobody has asked for `projection`.
   std::shared_ptr<View> Find(const kube::Projection& projection) ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // The feed keeps nothing that no view needs, so a new view costs one more list.
-  std::shared_ptr<View> Add(const kube::Projection& projection) ABSL_LOCKS_EXCLUDED(mutex_);
+  // The feed keeps nothing that no view needs, so a new view costs one more list. It keeps `share` as long
+ // as the view.
+ std::shared_ptr<View> Add(const kube::Projection& projection, Subscription share) ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Drops the views that no caller has held since before `cutoff`, and returns how many remain.
   size_t DropIdleViews(absl::Time now, absl::Time cutoff) ABSL_LOCKS_EXCLUDED(mutex_);
@@ -28,7 +29,8 @@ class Feed : private kube::Follower {
  private:
   struct Slot {
     std::shared_ptr<View> view = std::make_shared<View>(View::Limits{});
-    bool is_fed = false;  // False until the list that it asked for starts.
+    Subscription share;
+ bool is_fed = false;  // False until the list that it asked for starts.
     absl::Time last_held = absl::InfiniteFuture();
   };
 

@@ -9,19 +9,20 @@ namespace chandler::watcher {
 namespace {
 
 constexpr size_t kMaxViews = 1000;
+constexpr int kMaxViewsOfCaller = 400;
 constexpr absl::Duration kLinger = absl::Minutes(1);
 
 }  // namespace
 
 Feeds::Feeds(kube::Client& client, const KindMonitor& kinds)
-    : client_(client), kinds_(kinds), janitor_([this](const std::stop_token& stop) {
+    : client_(client), kinds_(kinds), made_for_(kMaxViewsOfCaller, "different requests in use"), janitor_([this](const std::stop_token& stop) {
         do {
           DropIdle();
         } while (SleepFor(kLinger / 4, stop));
       }) {}
 
 absl::StatusOr<std::shared_ptr<View>> Feeds::Open(const kube::Query& query,
-                                                  const kube::Projection& projection) {
+                                                  const kube::Projection& projection, const std::string& caller) {
   const absl::MutexLock lock(&mutex_);
   if (const auto feed = feeds_.find(query); feed != feeds_.end()) {
     if (std::shared_ptr<View> view = feed->second.Find(projection)) return view;
@@ -30,8 +31,8 @@ absl::StatusOr<std::shared_ptr<View>> Feeds::Open(const kube::Query& query,
     return absl::ResourceExhaustedError(
         fmt::format("the watcher is serving {} different requests already", kMaxViews));
   }
-  std::shared_ptr<View> view =
-      feeds_.try_emplace(query, client_, kinds_, query).first->second.Add(projection);
+  ASSIGN_OR_RETURN(Subscription share, made_for_.Take(caller));
+  std::shared_ptr<View> view = feeds_.try_emplace(query, client_, kinds_, query).first->second.Add(projection, std::move(share));
   ++views_;
   PublishCounts();
   return view;

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "services/watcher/feed.h"
+#include "libs/common/access/quota.h"
 
 namespace chandler::watcher {
 
@@ -14,8 +15,8 @@ class Feeds {
   Feeds(kube::Client& client, const KindMonitor& kinds);
 
   // The view is fed while somebody holds it and for a minute more, so that a caller can resume.
-  // Never blocks. ResourceExhausted if it would be one view too many.
-  absl::StatusOr<std::shared_ptr<View>> Open(const kube::Query& query, const kube::Projection& projection)
+  // Never blocks. ResourceExhausted if it would be one view too many, in all or of those made for `caller`.
+  absl::StatusOr<std::shared_ptr<View>> Open(const kube::Query& query, const kube::Projection& projection, const std::string& caller)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
@@ -24,7 +25,8 @@ class Feeds {
 
   kube::Client& client_;
   const KindMonitor& kinds_;
-  absl::Mutex mutex_;
+  access::Quota made_for_;
+ absl::Mutex mutex_;
   std::map<kube::Query, Feed> feeds_ ABSL_GUARDED_BY(mutex_);
   size_t views_ ABSL_GUARDED_BY(mutex_) = 0;
   std::jthread janitor_;

@@ -7,6 +7,7 @@
 #include "libs/common/server/convert.h"
 #include "services/watcher/feeds.h"
 #include "services/watcher/secrets.h"
+#include "services/watcher/rights.h"
 
 namespace chandler::watcher {
 namespace {
@@ -41,34 +42,43 @@ absl::Status Validate(const v1::WatchRequest& request) {
 // One call. It has at most one write outstanding, and fetches the next from its view when that is done.
 class WatchStream : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
  public:
-  explicit WatchStream(const absl::Status& refusal) { Finish(server::ToGrpc(refusal)); }
+  explicit WatchStream(const absl::Status& refusal) : busy_(true) { Finish(server::ToGrpc(refusal)); }
 
-  WatchStream(std::shared_ptr<View> view, std::string_view resume_token)
-      : view_(std::move(view)), cursor_(view_->Open(resume_token)) {
-    subscription_ = view_->Subscribe([this] { Advance(); });
-    Advance();
+  WatchStream(const Sources& sources, const access::Credential& credential, const v1::WatchRequest& request) {
+    const std::set<std::string> fields(request.fields().begin(), request.fields().end());
+    const kube::Query query = {{request.group(), request.version(), request.kind()}, request.namespace_(), request.label_selector(), request.field_selector()};
+    const auto is_absent = std::make_shared<std::atomic<bool>>(false);
+    const auto open = [=, this, &feeds = sources.feeds, caller = sources.guard.NameOf(credential), token = request.resume_token(),
+                       projection = kube::Projection{{fields.begin(), fields.end()}, request.field_manager()}](const absl::Status& verdict) {
+      if (!verdict.ok()) return End(verdict);
+      const absl::StatusOr<std::shared_ptr<View>> view = feeds.Open(query, projection, caller);
+      if (!view.ok()) return End(view.status());
+      subscription_ = (*view)->Subscribe([this] { Advance(); });
+      {
+        const absl::MutexLock lock(&mutex_);
+        view_ = *view;
+        cursor_ = *is_absent ? View::Cursor{.only_absence = true} : view_->Open(token);
+      }
+      Advance();
+    };
+    attendance_ = sources.guard.Attend(credential, [=, client = sources.client] { return RightsToWatch(*client, query, *is_absent); }, open);
   }
 
   void OnWriteDone(bool ok) override {
     {
       const absl::MutexLock lock(&mutex_);
       busy_ = false;
-      cancelled_ = cancelled_ || !ok;
       buffer_.Clear();
+      if (!ok) end_.Update(Closed());
     }
     Advance();
   }
 
-  void OnCancel() override {
-    {
-      const absl::MutexLock lock(&mutex_);
-      cancelled_ = true;
-    }
-    if (view_) Advance();
-  }
+  void OnCancel() override { End(Closed()); }
 
   void OnDone() override {
-    subscription_.reset();
+    attendance_.reset();
+ subscription_.reset();
     OpenStreams().Decrement();
     delete this;
   }
@@ -80,11 +90,20 @@ class WatchStream : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
   }
 
  private:
+  static absl::Status Closed() { return absl::UnavailableError("the stream was closed"); }
+
+  void End(const absl::Status& cause) ABSL_LOCKS_EXCLUDED(mutex_) {
+    {
+      const absl::MutexLock lock(&mutex_);
+      end_.Update(cause);
+    }
+    Advance();
+  }
+
   void Advance() ABSL_LOCKS_EXCLUDED(mutex_) {
     const absl::MutexLock lock(&mutex_);
-    if (busy_) return;
-    const absl::StatusOr<std::string> batch =
-        cancelled_ ? absl::UnavailableError("the stream was closed") : view_->Next(cursor_);
+    if (busy_ || (end_.ok() && !view_)) return;
+    const absl::StatusOr<std::string> batch = end_.ok() ? view_->Next(cursor_) : end_;
     if (batch.ok() && batch->empty()) return;
     busy_ = true;
     if (!batch.ok()) return Finish(server::ToGrpc(batch.status()));
@@ -93,21 +112,22 @@ class WatchStream : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
     StartWrite(&buffer_);
   }
 
-  const std::shared_ptr<View> view_;
   absl::Mutex mutex_;
+ std::shared_ptr<View> view_ ABSL_GUARDED_BY(mutex_);  // Null until the caller is cleared.
   View::Cursor cursor_ ABSL_GUARDED_BY(mutex_);
   grpc::ByteBuffer buffer_ ABSL_GUARDED_BY(mutex_);
   bool busy_ ABSL_GUARDED_BY(mutex_) = false;  // Writing, or finished.
-  bool cancelled_ ABSL_GUARDED_BY(mutex_) = false;
-  Subscription subscription_;
+  absl::Status end_ ABSL_GUARDED_BY(mutex_);
+ Subscription subscription_;
+ Subscription attendance_;
 };
 
 // Raw, because the views hold responses that are serialised already.
 class WatcherService : public v1::WatcherService::WithRawCallbackMethod_Watch<v1::WatcherService::Service> {
  public:
-  explicit WatcherService(Feeds& feeds) : feeds_(feeds) {}
+  explicit WatcherService(Sources sources) : sources_(std::move(sources)) {}
 
-  grpc::ServerWriteReactor<grpc::ByteBuffer>* Watch(grpc::CallbackServerContext* /*context*/,
+  grpc::ServerWriteReactor<grpc::ByteBuffer>* Watch(grpc::CallbackServerContext* context,
                                                     const grpc::ByteBuffer* bytes) override {
     WatchStream::OpenStreams().Increment();
     v1::WatchRequest request;
@@ -116,27 +136,16 @@ class WatcherService : public v1::WatcherService::WithRawCallbackMethod_Watch<v1
         !grpc::SerializationTraits<v1::WatchRequest>::Deserialize(&consumed, &request).ok()) {
       return new WatchStream(absl::InvalidArgumentError("the request is malformed or over 64 KiB"));
     }
-    absl::StatusOr<std::shared_ptr<View>> view = Open(request);
-    return view.ok() ? new WatchStream(*std::move(view), request.resume_token())
-                     : new WatchStream(view.status());
+    const absl::Status validity = Validate(request);
+    return validity.ok() ? new WatchStream(sources_, access::Credential::Of(*context), request) : new WatchStream(validity);
   }
 
  private:
-  absl::StatusOr<std::shared_ptr<View>> Open(const v1::WatchRequest& request) {
-    RETURN_IF_ERROR(Validate(request));
-    const std::set<std::string> fields(request.fields().begin(), request.fields().end());
-    return feeds_.Open({{request.group(), request.version(), request.kind()},
-                        request.namespace_(),
-                        request.label_selector(),
-                        request.field_selector()},
-                       {{fields.begin(), fields.end()}, request.field_manager()});
-  }
-
-  Feeds& feeds_;
+  const Sources sources_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeService(Feeds& feeds) { return std::make_unique<WatcherService>(feeds); }
+std::unique_ptr<grpc::Service> MakeService(Sources sources) { return std::make_unique<WatcherService>(std::move(sources)); }
 
 }  // namespace chandler::watcher

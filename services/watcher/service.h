@@ -2,15 +2,22 @@
 
 #include <memory>
 
+#include "libs/common/access/guard.h"
+#include "services/watcher/feeds.h"
+
 namespace grpc {
 class Service;
 }  // namespace grpc
 
 namespace chandler::watcher {
 
-class Feeds;
+// The references must outlive the service.
+struct Sources {
+  Feeds& feeds;
+  std::shared_ptr<kube::Client> client;  // The feeds' own. The guard's last check may outlive them.
+  const access::Guard& guard;
+};
 
-// WatcherService over `feeds`, which must outlive it.
-std::unique_ptr<grpc::Service> MakeService(Feeds& feeds);
+std::unique_ptr<grpc::Service> MakeService(Sources sources);
 
 }  // namespace chandler::watcher

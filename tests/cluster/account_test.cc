@@ -51,7 +51,7 @@ TEST_F(AccountTest, RepairAndUninstallStayConfinedUntilTheFieldIsCleared) {
   const auto revoke = [&] {
     EXPECT_OK(DeleteObject(Grant()));
     kube::Call probe = kube::Get(Deployment());
-    probe.impersonate = "system:serviceaccount:" + name + ":installer";
+    probe.impersonate.name = "system:serviceaccount:" + name + ":installer";
     return Eventually(
         [&] { return testing::AssertionResult(absl::IsPermissionDenied(Admin().Send(probe).status())); });
   };

@@ -238,7 +238,7 @@ TEST_F(DependencyTest, AnOperatorWithADependencyHoldsItsOwnUpgradeWithTheRightsI
                        fmt::format("{{spec: {{conditions: [{{type: Upgradeable, status: '{}', reason: Busy, "
                                    "message: migrating, lastTransitionTime: '2020-01-01T00:00:00Z'}}]}}}}",
                                    truth))));
-    call.impersonate = fmt::format("system:serviceaccount:{0}:{0}", name);
+    call.impersonate.name = fmt::format("system:serviceaccount:{0}:{0}", name);
     return Admin().Send(std::move(call));
   };
   ASSERT_OK(say_upgradeable("False"));

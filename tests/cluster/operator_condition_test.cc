@@ -76,7 +76,7 @@ class OperatorConditionTest : public ClusterTest {
 
   absl::Status AsOperator(std::string_view patch) const {
     kube::Call call = kube::MergePatch(Condition(), json::Serialize(Yaml(patch)));
-    call.impersonate = fmt::format("system:serviceaccount:{}:pod", ns);
+    call.impersonate.name = fmt::format("system:serviceaccount:{}:pod", ns);
     return Admin().Send(std::move(call)).status();
   }
 

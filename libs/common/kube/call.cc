@@ -18,6 +18,19 @@ Call Write(std::string method, Ref ref, std::string content_type, std::string bo
 
 }  // namespace
 
+http::HeaderList ImpersonationHeaders(const User& user) {
+  http::HeaderList headers;
+  if (user.name.empty()) return headers;
+  if (!user.uid.empty()) headers.emplace_back("Impersonate-Uid", user.uid);
+  for (const std::string& group : user.groups) headers.emplace_back("Impersonate-Group", group);
+  for (const auto& [key, values] : user.extra) {
+    for (const std::string& value : values)
+      headers.emplace_back("Impersonate-Extra-" + http::Escape(key), value);
+  }
+  headers.emplace_back("Impersonate-User", user.name);
+  return headers;
+}
+
 Call Get(Ref ref) { return {.method = "GET", .ref = std::move(ref)}; }
 
 Call GetMetadata(Ref ref) { return {.method = "GET", .ref = std::move(ref), .metadata_only = true}; }

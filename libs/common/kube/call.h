@@ -9,9 +9,21 @@
 
 #include "libs/common/base/status.h"
 #include "libs/common/base/text.h"
+#include "libs/common/http/client.h"
 #include "libs/common/kube/names.h"
 
 namespace chandler::kube {
+
+// Somebody as the API server knows them.
+struct User {
+  std::string name;
+  std::string uid;
+  std::vector<std::string> groups;
+  std::map<std::string, std::vector<std::string>> extra;
+};
+
+// None for a user without a name.
+http::HeaderList ImpersonationHeaders(const User& user);
 
 // One request to the API server. Make it with a function below, then adjust it.
 struct Call {
@@ -24,8 +36,8 @@ struct Call {
   std::string body;
   bool metadata_only = false;  // Asks for the reply without its content; a server may send it anyway.
   bool version_only =
-      false;                // Asks for a reply with no more than the resource version, not even annotations.
-  std::string impersonate;  // A user name.
+      false;         // Asks for a reply with no more than the resource version, not even annotations.
+  User impersonate;  // Nobody, without a name.
   absl::Duration timeout = absl::Seconds(65);  // Just past the API server's own limit.
   std::stop_token stop;
   std::function<absl::Status(std::string_view)> on_data;  // As in http::Request.

@@ -58,7 +58,7 @@ absl::StatusOr<http::Request> Client::ToRequest(Call& call) {
                            .on_data = std::move(call.on_data)};
   ASSIGN_OR_RETURN(request.url, PathOf(call, resource));
   if (!call.content_type.empty()) request.headers["Content-Type"] = call.content_type;
-  if (!call.impersonate.empty()) request.headers["Impersonate-User"] = call.impersonate;
+  request.more_headers = ImpersonationHeaders(call.impersonate);
   return request;
 }
 

@@ -6,6 +6,7 @@
 
 #include "libs/common/base/files.h"
 #include "libs/common/json/documents.h"
+#include "libs/common/kube/call.h"
 #include "libs/common/kube/exec_plugin.h"
 
 namespace chandler::kube {
@@ -88,19 +89,13 @@ absl::Status UseCluster(const Entry& cluster, Config& config) {
 }
 
 absl::Status UseImpersonation(const Entry& user, Config& config) {
-  http::HeaderList& headers = config.impersonation;
-  if (const std::string_view uid = json::Text(user.body, "as-uid"); !uid.empty())
-    headers.emplace_back("Impersonate-Uid", uid);
-  for (const std::string& group : json::Texts(user.body, "as-groups"))
-    headers.emplace_back("Impersonate-Group", group);
-  for (const auto& extra : json::Members(user.body, "as-user-extra")) {
-    for (const std::string& value : json::Texts(extra.value()))
-      headers.emplace_back("Impersonate-Extra-" + http::Escape(extra.key()), value);
-  }
-  const std::string_view as = json::Text(user.body, "as");
-  if (as.empty() && !headers.empty())
+  User as = {std::string(json::Text(user.body, "as")), std::string(json::Text(user.body, "as-uid")),
+             json::Texts(user.body, "as-groups")};
+  for (const auto& extra : json::Members(user.body, "as-user-extra"))
+    as.extra[extra.key()] = json::Texts(extra.value());
+  if (as.name.empty() && !(as.uid.empty() && as.groups.empty() && as.extra.empty()))
     return absl::InvalidArgumentError("as-groups, as-uid and as-user-extra need a user to act as; give --as");
-  if (!as.empty()) headers.emplace_back("Impersonate-User", as);
+  config.impersonation = ImpersonationHeaders(as);
   return absl::OkStatus();
 }
 

@@ -53,7 +53,7 @@ void Connection::Address(http::Request& request) const {
   request.max_body_bytes = kMaxReplyBytes;
   if (config_.request_timeout && !request.on_data) request.timeout = *config_.request_timeout;
   // Our own groups must not widen what an impersonated account may do.
-  if (!request.headers.contains("Impersonate-User")) request.more_headers = config_.impersonation;
+  if (request.more_headers.empty()) request.more_headers = config_.impersonation;
   request.headers["User-Agent"] = fmt::format("chandler/{}", ReleaseVersion());
 }
 

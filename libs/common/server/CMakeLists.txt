@@ -1,7 +1,7 @@
 chandler_library(chandler_server
-  PUBLIC chandler_conditions chandler_kube chandler_proto_type absl::flags
+  PUBLIC chandler_access chandler_conditions chandler_kube chandler_proto_type absl::flags
   PRIVATE chandler_json chandler_metrics absl::flags_parse absl::flags_usage gRPC::grpc++_reflection
-    PkgConfig::httplib)
+    OpenSSL::SSL PkgConfig::httplib)
 
 # Linked whole, since nothing refers to it: it registers itself with reflection.
 add_custom_command(OUTPUT health.pb.cc DEPENDS health.proto

@@ -17,7 +17,22 @@ absl::StatusOr<Address> ParseAddress(std::string_view text) {
   return Address{std::string(host), *port};
 }
 
-HttpServer::HttpServer(int threads) : server_(std::make_unique<httplib::Server>()) {
+namespace {
+
+std::unique_ptr<httplib::Server> MakeHttpServer(HttpServer::Transport transport) {
+  if (transport == HttpServer::kPlain) return std::make_unique<httplib::Server>();
+  return std::make_unique<httplib::SSLServer>([transport](SSL_CTX& context) {
+    if (transport == HttpServer::kMutualTls) SSL_CTX_set_verify(&context, SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 1; });
+    // A resumed session would skip a new certificate, and lose the client's chain.
+    SSL_CTX_set_session_cache_mode(&context, SSL_SESS_CACHE_OFF);
+    SSL_CTX_set_options(&context, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
+    return SSL_CTX_set_num_tickets(&context, 0) == 1;
+  });
+}
+
+}  // namespace
+
+HttpServer::HttpServer(int threads, Transport transport) : server_(MakeHttpServer(transport)) {
   server_->new_task_queue = [threads] { return new httplib::ThreadPool(threads); };
   // The library's default adds SO_REUSEPORT, under which a second server would share the port unnoticed.
   server_->set_socket_options([](socket_t socket) {

@@ -10,17 +10,19 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
-#include <httplib.h>
+
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include "libs/common/base/release.h"
 #include "libs/common/metrics/metrics.h"
-#include "libs/common/server/http_server.h"
+#include "libs/common/server/grpc_security.h"
+#include "libs/common/server/probes.h"
+#include "libs/common/server/rpc_metrics.h"
 #include "libs/common/server/logging.h"
 
 // NOLINTBEGIN(bugprone-*): Abseil's macro.
-ABSL_FLAG(bool, insecure, false, "Serve without TLS and authentication. For throwaway clusters.");
+
 ABSL_FLAG(std::string, kubeconfig, "", "Default: $KUBECONFIG, then the pod's account, then ~/.kube/config.");
 ABSL_FLAG(std::string, listen, "", "HOST:PORT for gRPC. Default: the service's port on loopback.");
 ABSL_FLAG(std::string, http_listen, "",
@@ -42,6 +44,8 @@ constexpr auto kCallGrace = std::chrono::milliseconds(300);
 constexpr unsigned kStopDeadlineSeconds = 20;  // Within the kubelet's 30.
 constexpr timespec kHealthPeriod = {.tv_nsec = 250'000'000};
 constexpr int kHealthChecksPerTrim = 8;
+constexpr int kProbeThreads = 8;  // A scrape may wait for the API server, and a probe must not wait for it.
+constexpr int kMaxCallsPerConnection = 1000;
 
 sigset_t StopSignals() {
   sigset_t signals;
@@ -56,26 +60,14 @@ std::string FlagOrLoopback(const absl::Flag<std::string>& flag, int port) {
   return address.empty() ? LoopbackAddress(port) : address;
 }
 
-void AddProbeRoutes(httplib::Server& routes, const Offer& offer) {
-  routes.Get("/healthz", [](const httplib::Request&, httplib::Response& response) {
-    response.set_content("ok\n", "text/plain");
-  });
-  routes.Get("/readyz", [&offer](const httplib::Request&, httplib::Response& response) {
-    const absl::Status ready = offer.readiness();
-    response.status = ready.ok() ? 200 : 503;
-    response.set_content(ready.ok() ? "ok\n" : fmt::format("{}\n", ready), "text/plain");
-  });
-  routes.Get("/metrics", [](const httplib::Request&, httplib::Response& response) {
-    response.set_content(metrics::Scrape(), "text/plain; version=0.0.4; charset=utf-8");
-  });
-}
+
 
 // Abseil spells flags with underscores, and Kubernetes users with hyphens. Both work.
 absl::Status ParseFlags(int argc, char** argv, const Identity& identity) {
   absl::SetProgramUsageMessage(identity.summary);
   absl::FlagsUsageConfig usage;
   usage.contains_help_flags = [](absl::string_view file) {
-    return absl::EndsWith(file, "main.cc") || absl::EndsWith(file, "shell.cc");
+    return absl::EndsWith(file, "main.cc") || absl::EndsWith(file, "shell.cc") || absl::EndsWith(file, "security.cc");
   };
   usage.normalize_filename = [](absl::string_view file) {
     return std::filesystem::path(ToStd(file)).filename().string();
@@ -89,13 +81,7 @@ absl::Status ParseFlags(int argc, char** argv, const Identity& identity) {
   const std::vector<char*> rest = absl::ParseCommandLine(argc, argv);
   if (rest.size() > 1)
     return absl::InvalidArgumentError(fmt::format("unexpected argument {}", Quote(rest[1])));
-  RETURN_IF_ERROR(
-      StartLogging(identity.name, absl::GetFlag(FLAGS_log_format), absl::GetFlag(FLAGS_log_level)));
-  if (!absl::GetFlag(FLAGS_insecure)) {
-    return absl::InvalidArgumentError(
-        "this release cannot authenticate callers, so it serves only when given --insecure");
-  }
-  return absl::OkStatus();
+  return StartLogging(identity.name, absl::GetFlag(FLAGS_log_format), absl::GetFlag(FLAGS_log_level));
 }
 
 }  // namespace
@@ -104,8 +90,9 @@ std::string LoopbackAddress(int port) { return fmt::format("127.0.0.1:{}", port)
 
 std::string Shell::system_namespace() const { return absl::GetFlag(FLAGS_system_namespace); }
 
-std::shared_ptr<grpc::Channel> Shell::Dial(const std::string& address) const {
+std::shared_ptr<grpc::Channel> Shell::Dial(const std::string& address, Peer peer) const {
   grpc::ChannelArguments arguments;
+  if (peer == Peer::kReplica && security_.pair && !security_.pair->dns_name.empty()) arguments.SetSslTargetNameOverride(security_.pair->dns_name);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
@@ -113,12 +100,12 @@ std::shared_ptr<grpc::Channel> Shell::Dial(const std::string& address) const {
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // A proxy in the environment is meant for registries.
   arguments.SetMaxReceiveMessageSize(16 << 20);     // A full batch and then the largest object.
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  return grpc::CreateCustomChannel(address, security_.peers, arguments);
 }
 
 absl::Status Shell::Serve(const Offer& offer) const {
-  HttpServer probes(2);
-  AddProbeRoutes(probes.routes(), offer);
+  HttpServer probes(kProbeThreads, serves_tls() ? HttpServer::kMutualTls : HttpServer::kPlain);
+ AddProbeRoutes(probes, offer.readiness, guard());
   RETURN_IF_ERROR(
       Prefixed("--http-listen", probes.Start(FlagOrLoopback(FLAGS_http_listen, identity_.default_port + 1))));
 
@@ -128,7 +115,9 @@ absl::Status Shell::Serve(const Offer& offer) const {
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port)
+  MeasureCalls(builder);
+builder.AddListeningPort(address, security_.pair ? GuardedCredentials(*security_.pair, guard()) : grpc::InsecureServerCredentials(), &port)
+.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsPerConnection)
       .SetMaxReceiveMessageSize(offer.max_request_bytes)
       .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
       .AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs)
@@ -141,8 +130,7 @@ absl::Status Shell::Serve(const Offer& offer) const {
     return absl::UnavailableError(fmt::format("--listen: cannot listen on {}; is it in use?", address));
 
   const std::string bound = fmt::format("{}:{}", address.substr(0, address.rfind(':')), port);
-  spdlog::info("{} {} is serving on {}, without TLS or authentication", identity_.name, ReleaseVersion(),
-               bound);
+  spdlog::info("{} {} is serving on {}{}", identity_.name, ReleaseVersion(), bound, serves_tls() ? "" : ", without TLS or authentication");
   char host[HOST_NAME_MAX + 1] = {};
   gethostname(host, HOST_NAME_MAX);
   if (offer.on_listening) offer.on_listening(fmt::format("{}_{}", host, bound));
@@ -171,14 +159,15 @@ int Main(int argc, char** argv, Identity identity, const std::function<absl::Sta
   const absl::Status parsed = ParseFlags(argc, argv, identity);
   absl::StatusOr<kube::Config> config =
       parsed.ok() ? kube::LoadConfig(absl::GetFlag(FLAGS_kubeconfig)) : parsed;
-  if (!config.ok()) {
-    fmt::print(stderr, "{}: {}\n", identity.name, config.status());
+  absl::StatusOr<Security> security = config.ok() ? Security::FromFlags(*config, identity.rules) : config.status();
+  if (!security.ok()) {
+    fmt::print(stderr, "{}: {}\n", identity.name, security.status());
     return 2;
   }
   metrics::Gauges("chandler_build_info", "Always 1; the labels say what is running.")
       .Add({{"service", identity.name}, {"version", std::string(ReleaseVersion())}})
       .Set(1);
-  const absl::Status result = run(Shell(std::move(identity), *std::move(config)));
+  const absl::Status result = run(Shell(std::move(identity), *std::move(config), *std::move(security)));
   if (result.ok()) return 0;
   spdlog::error("{}", result);
   return absl::IsInvalidArgument(result) ? 2 : 1;

@@ -7,13 +7,14 @@
 
 #include "libs/common/base/status.h"
 #include "libs/common/kube/config.h"
+#include "libs/common/server/security.h"
 
 namespace grpc {
 class Channel;
 class Service;
 }  // namespace grpc
 
-// What every service has: flags, logs, gRPC health and reflection, probes, metrics and a clean stop.
+// What every service has: flags, logs, TLS, gRPC health and reflection, probes, metrics and a clean stop.
 namespace chandler::server {
 
 // Default loopback ports: gRPC, with probes and metrics on the next one.
@@ -27,6 +28,7 @@ struct Identity {
   std::string name;     // Such as "chandler-watcher".
   std::string summary;  // For --help.
   int default_port = 0;
+ std::vector<access::Rule> rules;
 };
 
 struct Offer {
@@ -43,14 +45,18 @@ struct Offer {
 
 class Shell {
  public:
-  Shell(Identity identity, kube::Config kube_config)
-      : identity_(std::move(identity)), kube_config_(std::move(kube_config)) {}
+  Shell(Identity identity, kube::Config kube_config, Security security) : identity_(std::move(identity)), kube_config_(std::move(kube_config)), security_(std::move(security)) {}
 
   const kube::Config& kube_config() const { return kube_config_; }
   std::string system_namespace() const;
+  const access::Guard& guard() const { return *security_.guard; }
+  bool serves_tls() const { return security_.pair.has_value(); }
+
+  // Another replica of this service is reached by its address, and shows this one's name.
+  enum class Peer { kService, kReplica };
 
   // A channel to another of our services, which connects when it can and keeps reconnecting.
-  std::shared_ptr<grpc::Channel> Dial(const std::string& address) const;
+  std::shared_ptr<grpc::Channel> Dial(const std::string& address, Peer peer = Peer::kService) const;
 
   // Serves until SIGTERM or SIGINT, and returns once no call is in progress.
   absl::Status Serve(const Offer& offer) const;
@@ -58,6 +64,7 @@ class Shell {
  private:
   const Identity identity_;
   const kube::Config kube_config_;
+ const Security security_;
 };
 
 // The whole of main(). Returns 0 after a clean stop, 2 for bad usage and 1 for any other failure.

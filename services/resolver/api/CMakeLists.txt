@@ -1,1 +1,1 @@
-chandler_library(chandler_resolver_api PUBLIC chandler_bundle chandler_proto_resolver chandler_select chandler_validate PRIVATE chandler_server chandler_solve)
+chandler_library(chandler_resolver_api PUBLIC chandler_access chandler_bundle chandler_proto_resolver chandler_select chandler_validate PRIVATE chandler_server chandler_solve)

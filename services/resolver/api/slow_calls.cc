@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "libs/common/server/convert.h"
+
 namespace chandler::api {
 namespace {
 
@@ -23,16 +25,23 @@ SlowCalls::~SlowCalls() {
                              absl::Condition(+[](int* running) { return *running == 0; }, &running_));
 }
 
-grpc::ServerUnaryReactor* SlowCalls::Start(Work work) {
+grpc::ServerUnaryReactor* SlowCalls::Start(const std::string& caller, Work work) {
   auto* call = new StoppableCall;
   const absl::MutexLock lock(&mutex_);
   if (running_ == limit_) {
     call->Finish({grpc::RESOURCE_EXHAUSTED, "too many calls of this kind are in progress; try again"});
     return call;
   }
+  absl::StatusOr<Subscription> share = shares_.Take(caller);
+  if (!share.ok()) {
+    call->Finish(server::ToGrpc(share.status()));
+    return call;
+  }
   ++running_;
-  std::thread([this, call, work = std::move(work)] {
-    call->Finish(work(call->stop()));
+  std::thread([this, call, share = *std::move(share), work = std::move(work)]() mutable {
+    const grpc::Status outcome = work(call->stop());
+    share.reset();
+    call->Finish(outcome);
     const absl::MutexLock ending(&mutex_);
     --running_;
   }).detach();

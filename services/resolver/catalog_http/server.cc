@@ -191,7 +191,7 @@ void Answer(const Finder& find, const httplib::Request& request, httplib::Respon
 
 }  // namespace
 
-Server::Server(Finder find) : http_(/*threads=*/0) {
+Server::Server(Finder find, server::HttpServer::Transport transport) : http_(/*threads=*/0, transport) {
   httplib::Server& routes = http_.routes();
   routes.new_task_queue = [] { return new ThreadPerConnection; };
   routes.set_write_timeout(kMaxStall);

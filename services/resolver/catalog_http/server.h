@@ -15,7 +15,7 @@ using Finder = std::function<absl::StatusOr<catalog::Edition>(std::string_view n
 // catalogd's HTTP API: /catalogs/NAME/api/v1/all and /catalogs/NAME/api/v1/metas. Stops on destruction.
 class Server {
  public:
-  explicit Server(Finder find);
+  explicit Server(Finder find, server::HttpServer::Transport transport = server::HttpServer::kPlain);
 
   absl::Status Start(std::string_view address) { return http_.Start(address); }
 

@@ -8,7 +8,7 @@
 
 #include "libs/common/base/digest.h"
 #include "libs/common/base/files.h"
-#include "services/resolver/image/pem.h"
+#include "libs/common/base/pem.h"
 #include "services/resolver/image/settings.h"
 
 namespace chandler::image {
@@ -51,7 +51,7 @@ bool CollectCertificates(std::string_view text, std::set<std::string_view>& bloc
   for (size_t end = text.find(kEnd); end != std::string_view::npos; end = text.find(kEnd)) {
     const std::string_view block =
         text.substr(0, end + kEnd.size()).substr(std::min(text.rfind(kBegin, end), end));
-    if (blocks.contains(block) || ReadCertificate(block)) {
+    if (blocks.contains(block) || pem::ReadCertificate(block)) {
       blocks.insert(block);
       found = true;
     }
@@ -61,8 +61,8 @@ bool CollectCertificates(std::string_view text, std::set<std::string_view>& bloc
 }
 
 bool IsPair(const http::Transport& transport) {
-  const Certificate certificate = ReadCertificate(transport.client_certificate);
-  const Key key = ReadPrivateKey(transport.client_key);
+  const pem::Certificate certificate = pem::ReadCertificate(transport.client_certificate);
+  const pem::Key key = pem::ReadPrivateKey(transport.client_key);
   const bool matches = certificate && key && X509_check_private_key(certificate.get(), key.get()) == 1;
   ERR_clear_error();
   return matches;

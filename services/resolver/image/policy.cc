@@ -2,8 +2,8 @@
 
 #include <absl/strings/escaping.h>
 
+#include "libs/common/base/pem.h"
 #include "libs/common/json/json.h"
-#include "services/resolver/image/pem.h"
 #include "services/resolver/image/registries.h"
 #include "services/resolver/image/settings.h"
 
@@ -56,7 +56,7 @@ absl::StatusOr<std::vector<std::string>> ReadPublicKeys(const json::Value& requi
     keys.push_back(*text);
   }
   if (keys.empty() ||
-      !std::ranges::all_of(keys, [](const std::string& key) { return ReadPublicKey(key) != nullptr; })) {
+      !std::ranges::all_of(keys, [](const std::string& key) { return pem::ReadPublicKey(key) != nullptr; })) {
     return absl::UnavailableError("sigstoreSigned needs public keys in PEM form");
   }
   return keys;

@@ -6,14 +6,14 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 
+#include "libs/common/base/pem.h"
 #include "services/resolver/image/fetch.h"
-#include "services/resolver/image/pem.h"
 
 namespace chandler::image {
 namespace {
 
 bool IsSignedBy(const std::string& public_key, std::string_view payload, std::string_view signature) {
-  const Key key = ReadPublicKey(public_key);
+  const pem::Key key = pem::ReadPublicKey(public_key);
   const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
   const EVP_MD* hash = EVP_PKEY_is_a(key.get(), "ED25519") == 1 ? nullptr : EVP_sha256();
   const auto bytes = [](std::string_view text) {

@@ -20,6 +20,7 @@
 #include "services/resolver/rollout/deployment_controller.h"
 #include "services/resolver/rollout/names.h"
 #include "services/resolver/rollout/set_controller.h"
+#include "libs/rpc_rights/table.h"
 
 // NOLINTBEGIN(bugprone-*): Abseil's macro.
 ABSL_FLAG(std::string, watcher, chandler::server::LoopbackAddress(chandler::server::kWatcherPort),
@@ -36,7 +37,7 @@ ABSL_FLAG(std::string, cert_provider, "cert-manager",
 ABSL_FLAG(std::string, catalog_listen, chandler::server::LoopbackAddress(7476),
           "HOST:PORT for the catalogs' HTTP API.");
 ABSL_FLAG(std::string, catalog_url, "",
-          "Where others reach the catalogs' HTTP API, for status.urls.base. Default: http://CATALOG_LISTEN.");
+          "Where others reach the catalogs' HTTP API, for status.urls.base. Default: from --catalog-listen.");
 ABSL_FLAG(absl::Duration, poll_minute, absl::Minutes(1), "The unit of pollIntervalMinutes. For tests.");
 ABSL_FLAG(std::string, global_pull_secret, "", "NAMESPACE/NAME of a Secret with logins for registries.");
 ABSL_FLAG(std::string, service_account, "chandler-resolver",
@@ -60,12 +61,12 @@ absl::StatusOr<bundle::CertificateProvider> ProviderFromFlag() {
       fmt::format("--cert-provider is {}; use cert-manager or openshift-service-ca", Quote(name)));
 }
 
-absl::StatusOr<controllers::CatalogController::Options> CatalogOptionsFromFlags() {
+absl::StatusOr<controllers::CatalogController::Options> CatalogOptionsFromFlags(bool has_tls) {
   std::string url = absl::GetFlag(FLAGS_catalog_url);
   if (!url.empty() && !http::ParseUrl(url))
     return absl::InvalidArgumentError(
         fmt::format("--catalog-url: {} is not an http or https URL", Quote(url)));
-  if (url.empty()) url = "http://" + absl::GetFlag(FLAGS_catalog_listen);
+  if (url.empty()) url = (has_tls ? "https://" : "http://") + absl::GetFlag(FLAGS_catalog_listen);
   if (url.ends_with('/')) url.pop_back();
   const absl::Duration minute = absl::GetFlag(FLAGS_poll_minute);
   if (minute <= absl::ZeroDuration()) return absl::InvalidArgumentError("--poll-minute must be positive");
@@ -85,7 +86,7 @@ reporter::Health HealthOf(std::span<controller::Controller* const> runtimes) {
 
 absl::Status Run(const server::Shell& shell) {
   ASSIGN_OR_RETURN(const bundle::CertificateProvider provider, ProviderFromFlag());
-  ASSIGN_OR_RETURN(const auto catalog_options, CatalogOptionsFromFlags());
+  ASSIGN_OR_RETURN(const auto catalog_options, CatalogOptionsFromFlags(shell.serves_tls()));
   const auto global_secret =
       controllers::PullSecrets::ParseSecretName(absl::GetFlag(FLAGS_global_pull_secret));
   RETURN_IF_ERROR(Prefixed("--global-pull-secret", global_secret.status()));
@@ -131,7 +132,7 @@ absl::Status Run(const server::Shell& shell) {
   const std::array runtimes = {&guard.runtime(),     &secrets.runtime(),     &publisher.runtime(),
                                &catalogs.runtime(),  &extensions.runtime(),  &bundle_deployments.runtime(),
                                &operators.runtime(), &deployments.runtime(), &sets.runtime()};
-  catalog_http::Server catalog_api(std::bind_front(&controllers::CatalogPublisher::FindEdition, &publisher));
+  catalog_http::Server catalog_api(std::bind_front(&controllers::CatalogPublisher::FindEdition, &publisher), shell.serves_tls() ? server::HttpServer::kTls : server::HttpServer::kPlain);
   RETURN_IF_ERROR(Prefixed("--catalog-listen", catalog_api.Start(absl::GetFlag(FLAGS_catalog_listen))));
   installer.Start();
   for (controller::Controller* runtime : runtimes) runtime->Start();
@@ -154,7 +155,7 @@ absl::Status Run(const server::Shell& shell) {
         ASSIGN_OR_RETURN(controllers::PulledBundle pulled, images.PullBundle(reference, false, stop));
         return *std::move(pulled.content);
       },
-      std::bind_front(&preview::Previewer::Preview, &previewer));
+      std::bind_front(&preview::Previewer::Preview, &previewer), &shell.guard());
   const auto readiness = [&] {
     const reporter::Health health = HealthOf(runtimes);
     if (health.result != reporter::Result::kSuccess)
@@ -178,6 +179,7 @@ int main(int argc, char** argv) {
   return chandler::server::Main(argc, argv,
                                 {.name = "chandler-resolver",
                                  .summary = "Serves catalogs, chooses bundles and installs them.",
-                                 .default_port = chandler::server::kResolverPort},
+                                 .default_port = chandler::server::kResolverPort,
+.rules = chandler::rpc_rights::Table()},
                                 chandler::resolver::Run);
 }

@@ -59,9 +59,8 @@ v1::PreviewAction ActionOf(const controllers::Extension& extension, const contro
 
 }  // namespace
 
-absl::Status Previewer::Preview(const select::CatalogList& catalogs, const std::stop_token& stop,
+absl::Status Previewer::Preview(const select::CatalogList& catalogs, const kube::User& caller, const std::stop_token& stop,
                                 const v1::PreviewRequest& request, v1::PreviewResponse& response) {
-  const std::string caller;
   ASSIGN_OR_RETURN(const kube::Object requested, RequestedExtension(client_, caller, request));
   controllers::Extension extension(requested, mirrors_);
   ASSIGN_OR_RETURN(const controllers::Planner::Rehearsal rehearsal,
@@ -84,7 +83,7 @@ absl::Status Previewer::Preview(const select::CatalogList& catalogs, const std::
 }
 
 absl::Status Previewer::Rehearse(const controllers::Subject& subject, const BundleIdentity& target,
-                                 const std::string& caller, const std::stop_token& stop,
+                                 const kube::User& caller, const std::stop_token& stop,
                                  v1::PreviewResponse& response) {
   const auto block = [&](const auto& reason) { response.add_blockers(fmt::format("{}", reason)); };
   const kube::ObjectPtr deployment = mirrors_.deployments.Find(subject.deployment_name);

@@ -23,12 +23,12 @@ class Previewer {
         provider_(provider) {}
 
   // resolver.proto holds the contract.
-  absl::Status Preview(const select::CatalogList& catalogs, const std::stop_token& stop,
+  absl::Status Preview(const select::CatalogList& catalogs, const kube::User& caller, const std::stop_token& stop,
                        const resolver::v1::PreviewRequest& request, resolver::v1::PreviewResponse& response);
 
  private:
   absl::Status Rehearse(const controllers::Subject& subject, const controllers::BundleIdentity& target,
-                        const std::string& caller, const std::stop_token& stop,
+                        const kube::User& caller, const std::stop_token& stop,
                         resolver::v1::PreviewResponse& response);
 
   kube::Client client_;  // Its own, since the controllers' sends a dry run only while it leads.

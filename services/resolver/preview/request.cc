@@ -8,13 +8,13 @@
 namespace chandler::preview {
 namespace {
 
-absl::StatusOr<json::Value> Ask(kube::Client& client, const std::string& caller, kube::Call call) {
+absl::StatusOr<json::Value> Ask(kube::Client& client, const kube::User& caller, kube::Call call) {
   call.impersonate = caller;
   ASSIGN_OR_RETURN(const std::string reply, client.Send(std::move(call)));
   return json::Parse(reply);
 }
 
-absl::StatusOr<json::Value> AsIfApplied(kube::Client& client, const std::string& caller,
+absl::StatusOr<json::Value> AsIfApplied(kube::Client& client, const kube::User& caller,
                                         std::string_view text) {
   absl::StatusOr<json::Value> manifest = json::ParseDocument(text);
   RETURN_IF_ERROR(Prefixed("manifest", manifest.status()));
@@ -37,7 +37,7 @@ absl::StatusOr<json::Value> AsIfApplied(kube::Client& client, const std::string&
 
 }  // namespace
 
-absl::StatusOr<kube::Object> RequestedExtension(kube::Client& client, const std::string& caller,
+absl::StatusOr<kube::Object> RequestedExtension(kube::Client& client, const kube::User& caller,
                                                 const resolver::v1::PreviewRequest& request) {
   if (!request.has_manifest() && request.name().empty())
     return absl::InvalidArgumentError("name or manifest is required");

@@ -27,7 +27,7 @@ const absl::Status& Actor::AccountExists() {
 std::vector<absl::StatusOr<std::string>> Actor::SendAll(std::vector<kube::Call> calls) {
   if (calls.empty()) return {};
   if (!AccountExists().ok()) return {calls.size(), AccountExists()};
-  for (kube::Call& call : calls) call.impersonate = account_.User();
+  for (kube::Call& call : calls) call.impersonate = {account_.User()};
   return client_.SendAll(std::move(calls));
 }
 

@@ -8,6 +8,8 @@
 #include "chandler/status/v1/status.grpc.pb.h"
 #include "libs/common/server/convert.h"
 #include "services/status/aggregate/reasons.h"
+#include "libs/rpc_rights/table.h"
+#include "libs/common/access/quota.h"
 
 namespace chandler::status {
 namespace {
@@ -107,18 +109,18 @@ absl::Status AggregateAdHoc(const v1::AggregateRequest& request, v1::AggregateRe
 // The synchronous API, because calls may wait for the API server and a callback must not.
 class Service final : public v1::StatusService::Service {
  public:
-  Service(ClusterOperators& operators, const controller::Leader& leader, Dialer dial)
-      : operators_(operators), leader_(leader), forwarder_(std::move(dial)) {}
+  Service(ClusterOperators& operators, const controller::Leader& leader, const access::Guard& guard, Dialer dial) : operators_(operators), leader_(leader), guard_(guard), forwarder_(std::move(dial)) {}
 
   grpc::Status Report(grpc::ServerContext* context, const v1::ReportRequest* request,
                       v1::ReportResponse* /*response*/) override {
-    if (leader_.leading()) return server::ToGrpc(Store(*request));
+    if (const absl::Status refusal = Require(*context, rpc_rights::kReport.On(request->reporter())); !refusal.ok()) return server::ToGrpc(refusal);
+if (leader_.leading()) return server::ToGrpc(Store(*request));
     return server::ToGrpc(forwarder_.Report(leader_.holder(), *context, *request));
   }
 
-  grpc::Status GetStatus(grpc::ServerContext* /*context*/, const v1::GetStatusRequest* request,
-                         v1::GetStatusResponse* response) override {
-    return server::ToGrpc(Describe(request->cluster_operator(), *response));
+  grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* request, v1::GetStatusResponse* response) override {
+    const absl::Status refusal = Require(*context, rpc_rights::kGetStatus.On(OrDefault(request->cluster_operator())));
+    return server::ToGrpc(refusal.ok() ? Describe(request->cluster_operator(), *response) : refusal);
   }
 
   grpc::Status WatchStatus(grpc::ServerContext* context, const v1::WatchStatusRequest* request,
@@ -134,8 +136,12 @@ class Service final : public v1::StatusService::Service {
   }
 
  private:
-  absl::StatusOr<ClusterOperator*> Find(std::string_view name) {
-    return operators_.Find(name.empty() ? aggregate::kDefaultClusterOperator : name);
+  static std::string_view OrDefault(std::string_view name) { return name.empty() ? aggregate::kDefaultClusterOperator : name; }
+
+  absl::StatusOr<ClusterOperator*> Find(std::string_view name) { return operators_.Find(OrDefault(name)); }
+
+  absl::Status Require(const grpc::ServerContext& context, const access::Right& right) const {
+    return guard_.Require(access::Credential::Of(context), right).status();
   }
 
   absl::Status Store(const v1::ReportRequest& request) {
@@ -163,21 +169,32 @@ class Service final : public v1::StatusService::Service {
 
   absl::Status Follow(std::string_view name, const grpc::ServerContext& context,
                       grpc::ServerWriter<v1::WatchStatusResponse>& writer) {
+    const access::Credential credential = access::Credential::Of(context);
+    const access::Right right = rpc_rights::kWatchStatus.On(OrDefault(name));
+    RETURN_IF_ERROR(guard_.Require(credential, right));
+    ASSIGN_OR_RETURN(const Subscription share, shares_.Take(guard_.NameOf(credential)));
     ASSIGN_OR_RETURN(ClusterOperator* const target, Find(name));
     absl::Mutex mutex;
     bool changed = true;
+    absl::Status refusal;
+    const Subscription attendance = guard_.Attend(credential, [right] { return std::vector{right}; }, [&](const absl::Status& verdict) {
+      const absl::MutexLock lock(&mutex);
+      refusal = verdict;
+    });
     const Subscription subscription = target->changes().Add([&] {
       const absl::MutexLock lock(&mutex);
       changed = true;
     });
-    const auto await_change = [&] {
+    const auto await_change = [&]() -> absl::StatusOr<bool> {
       const absl::MutexLock lock(&mutex);
       mutex.AwaitWithTimeout(absl::Condition(&changed), kCancellationCheck);
-      return std::exchange(changed, false);
+      RETURN_IF_ERROR(refusal);
+ return std::exchange(changed, false);
     };
     std::string sent;
     while (!context.IsCancelled()) {
-      if (!await_change()) continue;
+      ASSIGN_OR_RETURN(const bool has_news, await_change());
+ if (!has_news) continue;
       v1::WatchStatusResponse response;
       RETURN_IF_ERROR(Describe(name, *response.mutable_status()));
       const std::string bytes = response.SerializeAsString();
@@ -188,15 +205,17 @@ class Service final : public v1::StatusService::Service {
 
   ClusterOperators& operators_;
   const controller::Leader& leader_;
-  Forwarder forwarder_;
+  const access::Guard& guard_;
+ Forwarder forwarder_;
+ access::Quota shares_{kMaxStreams / 4, "WatchStatus streams open"};
   std::atomic<int> streams_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<grpc::Service> MakeService(ClusterOperators& operators, const controller::Leader& leader,
-                                           Dialer dial) {
-  return std::make_unique<Service>(operators, leader, std::move(dial));
+                                           const access::Guard& guard, Dialer dial) {
+ return std::make_unique<Service>(operators, leader, guard, std::move(dial));
 }
 
 }  // namespace chandler::status

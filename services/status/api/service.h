@@ -4,6 +4,7 @@
 
 #include "services/status/api/forwarder.h"
 #include "services/status/controllers/cluster_operators.h"
+#include "libs/common/access/guard.h"
 
 namespace grpc {
 class Service;
@@ -11,8 +12,8 @@ class Service;
 
 namespace chandler::status {
 
-// StatusService. `operators` and `leader` must outlive it.
+// StatusService. The references must outlive it.
 std::unique_ptr<grpc::Service> MakeService(ClusterOperators& operators, const controller::Leader& leader,
-                                           Dialer dial);
+                                           const access::Guard& guard, Dialer dial);
 
 }  // namespace chandler::status

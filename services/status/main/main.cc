@@ -4,6 +4,7 @@
 #include "libs/common/base/files.h"
 #include "libs/common/controller/crd_installer.h"
 #include "libs/common/server/shell.h"
+#include "libs/rpc_rights/table.h"
 #include "services/status/adoption/adopter.h"
 #include "services/status/adoption/olm_v0.h"
 #include "services/status/api/service.h"
@@ -59,7 +60,7 @@ absl::Status Run(const server::Shell& shell) {
   installer.Start();
   operators.Start();
   const std::unique_ptr<grpc::Service> service =
-      MakeService(operators, leader, std::bind_front(&server::Shell::Dial, &shell));
+      MakeService(operators, leader, shell.guard(), [&](const std::string& address) { return shell.Dial(address, server::Shell::Peer::kReplica); });
   return shell.Serve({.services = {service.get()},
                       .readiness = [&] { return operators.readiness(); },
                       .on_listening = [&](const std::string& replica) { leader.Start(replica); }});
@@ -72,6 +73,7 @@ int main(int argc, char** argv) {
   return chandler::server::Main(argc, argv,
                                 {.name = "chandler-status",
                                  .summary = "Rolls the health of components up into ClusterOperators.",
-                                 .default_port = chandler::server::kStatusPort},
+                                 .default_port = chandler::server::kStatusPort,
+.rules = chandler::rpc_rights::Table()},
                                 chandler::status::Run);
 }

@@ -5,6 +5,7 @@
 #include "libs/common/server/shell.h"
 #include "services/watcher/feeds.h"
 #include "services/watcher/service.h"
+#include "libs/rpc_rights/table.h"
 
 // NOLINTBEGIN(bugprone-*): Abseil's macro.
 ABSL_FLAG(std::string, status, chandler::server::LoopbackAddress(chandler::server::kStatusPort),
@@ -23,10 +24,10 @@ reporter::Health HealthOf(const KindMonitor& kinds) {
 }
 
 absl::Status Run(const server::Shell& shell) {
-  kube::Client client(shell.kube_config(), [] { return false; });
-  const KindMonitor kinds(client);
-  Feeds feeds(client, kinds);
-  const std::unique_ptr<grpc::Service> service = MakeService(feeds);
+  const auto client = std::make_shared<kube::Client>(shell.kube_config(), [] { return false; });
+  const KindMonitor kinds(*client);
+  Feeds feeds(*client, kinds);
+  const std::unique_ptr<grpc::Service> service = MakeService({feeds, client, shell.guard()});
   const reporter::Reporter reporter(shell.Dial(absl::GetFlag(FLAGS_status)),
                                     absl::GetFlag(FLAGS_cluster_operator), "Watcher",
                                     [&] { return HealthOf(kinds); });
@@ -43,6 +44,7 @@ int main(int argc, char** argv) {
   return chandler::server::Main(argc, argv,
                                 {.name = "chandler-watcher",
                                  .summary = "Shares the Kubernetes API server's watches over gRPC.",
-                                 .default_port = chandler::server::kWatcherPort},
+                                 .default_port = chandler::server::kWatcherPort,
+.rules = chandler::rpc_rights::Table()},
                                 chandler::watcher::Run);
 }

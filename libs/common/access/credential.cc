@@ -1,0 +1,69 @@
+#include "libs/common/access/credential.h"
+
+#include <absl/strings/match.h>
+#include <grpc/grpc_security_constants.h>
+#include <grpcpp/server_context.h>
+#include <openssl/x509v3.h>
+
+#include "libs/common/base/pem.h"
+
+namespace chandler::access {
+namespace {
+
+std::vector<std::string> SubjectFields(X509& certificate, int nid) {
+  std::vector<std::string> values;
+  const X509_NAME* subject = X509_get_subject_name(&certificate);
+  for (int at = -1; (at = X509_NAME_get_index_by_NID(subject, nid, at)) >= 0;) {
+    unsigned char* text = nullptr;
+    const int size = ASN1_STRING_to_UTF8(&text, X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, at)));
+    if (size >= 0) values.emplace_back(text, text + size);
+    OPENSSL_free(text);
+  }
+  return values;
+}
+
+}  // namespace
+
+Credential Credential::Of(std::string_view authorization, std::string certificates) {
+  constexpr std::string_view kScheme = "Bearer ";
+  if (!absl::StartsWithIgnoreCase(ToAbsl(authorization), ToAbsl(kScheme))) return {.certificates = std::move(certificates)};
+  return {.token = std::string(Trim(authorization.substr(kScheme.size())))};
+}
+
+Credential Credential::Of(const grpc::ServerContextBase& context) {
+  const auto& metadata = context.client_metadata();
+  // Of several, the first, as when the call was admitted.
+  if (const auto header = metadata.lower_bound("authorization"); header != metadata.end() && header->first == "authorization") {
+    if (Credential bearer = Of({header->second.data(), header->second.size()}, ""); !bearer.token.empty()) return bearer;
+  }
+  Credential credential;
+  const std::shared_ptr<const grpc::AuthContext> peer = context.auth_context();
+  if (!peer) return credential;
+  for (const char* property : {GRPC_X509_PEM_CERT_PROPERTY_NAME, GRPC_X509_PEM_CERT_CHAIN_PROPERTY_NAME}) {
+    for (const grpc::string_ref& pem : peer->FindPropertyValues(property)) credential.certificates.append(pem.data(), pem.size());
+  }
+  return credential;
+}
+
+absl::StatusOr<kube::User> UserOfCertificate(std::string_view certificates, std::string_view authorities) {
+  const pem::Chain shown = pem::ReadCertificates(certificates);
+  const pem::Chain trusted = pem::ReadCertificates(authorities);
+  X509* own = sk_X509_value(shown.get(), 0);
+  const std::unique_ptr<X509_STORE_CTX, decltype(&X509_STORE_CTX_free)> check(X509_STORE_CTX_new(), X509_STORE_CTX_free);
+  if (own == nullptr || X509_STORE_CTX_init(check.get(), nullptr, own, shown.get()) != 1)
+    return absl::UnauthenticatedError("the client certificate is malformed");
+  X509_STORE_CTX_set0_trusted_stack(check.get(), trusted.get());
+  X509_STORE_CTX_set_flags(check.get(), X509_V_FLAG_PARTIAL_CHAIN);  // The cluster's CA may be an intermediate.
+  X509_STORE_CTX_set_purpose(check.get(), X509_PURPOSE_SSL_CLIENT);
+  if (X509_verify_cert(check.get()) != 1) {
+    return absl::UnauthenticatedError(fmt::format("the cluster's client CA does not vouch for the certificate: {}",
+                                                  X509_verify_cert_error_string(X509_STORE_CTX_get_error(check.get()))));
+  }
+  const std::vector<std::string> names = SubjectFields(*own, NID_commonName);
+  if (names.empty() || names.back().empty()) return absl::UnauthenticatedError("the client certificate has no common name");
+  kube::User user = {.name = names.back(), .groups = SubjectFields(*own, NID_organizationName)};
+  user.groups.emplace_back("system:authenticated");
+  return user;
+}
+
+}  // namespace chandler::access

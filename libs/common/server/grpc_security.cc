@@ -1,0 +1,85 @@
+#include "libs/common/server/grpc_security.h"
+
+#include <absl/time/clock.h>
+#include <grpc/grpc_security.h>
+#include <grpcpp/security/tls_certificate_provider.h>
+
+namespace chandler::server {
+namespace {
+
+std::string_view ViewOf(const grpc_slice& slice) {
+  return {reinterpret_cast<const char*>(GRPC_SLICE_START_PTR(slice)), GRPC_SLICE_LENGTH(slice)};
+}
+
+void AdmitCall(void* guard, grpc_auth_context* peer, const grpc_metadata* metadata, size_t count,
+               grpc_process_auth_metadata_done_cb done, void* call) {
+  const auto first = [&](std::string_view key) {
+    const std::span entries(metadata, count);
+    const auto found = std::ranges::find(entries, key, [](const grpc_metadata& entry) { return ViewOf(entry.key); });
+    return found == entries.end() ? std::string_view() : ViewOf(found->value);
+  };
+  access::Credential credential = access::Credential::Of(first("authorization"), "");
+  for (const char* name : {GRPC_X509_PEM_CERT_PROPERTY_NAME, GRPC_X509_PEM_CERT_CHAIN_PROPERTY_NAME}) {
+    if (!credential.token.empty()) break;
+    grpc_auth_property_iterator properties = grpc_auth_context_find_properties_by_name(peer, name);
+    while (const grpc_auth_property* pem = grpc_auth_property_iterator_next(&properties))
+      credential.certificates.append(pem->value, pem->value_length);
+  }
+  static_cast<const access::Guard*>(guard)->Admit(std::move(credential), first(":path"), [=](const absl::Status& verdict) {
+    done(call, nullptr, 0, nullptr, 0, static_cast<grpc_status_code>(verdict.code()), std::string(verdict.message()).c_str());
+  });
+}
+
+// On the C interface, because the C++ one either may not wait or takes a new thread for every call.
+class Guarded final : public grpc::ServerCredentials {
+ public:
+  Guarded(const ServingPair& pair, const access::Guard& guard) {
+    grpc_ssl_pem_key_cert_pair pem = {pair.key.c_str(), pair.certificates.c_str()};
+    // The guard verifies a client's certificate, against the CAs that the cluster has at the time.
+    core_ = grpc_ssl_server_credentials_create_ex(nullptr, &pem, 1, GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_BUT_DONT_VERIFY, nullptr);
+    grpc_server_credentials_set_auth_metadata_processor(core_, {AdmitCall, nullptr, const_cast<access::Guard*>(&guard)});
+  }
+  ~Guarded() override { grpc_server_credentials_release(core_); }
+
+  void SetAuthMetadataProcessor(const std::shared_ptr<grpc::AuthMetadataProcessor>& /*other*/) override { std::abort(); }
+
+ private:
+  int AddPortToServer(const std::string& address, grpc_server* server) override {
+    return grpc_server_add_http2_port(server, address.c_str(), core_);
+  }
+
+  grpc_server_credentials* core_;
+};
+
+class Bearer final : public grpc::MetadataCredentialsPlugin {
+ public:
+  explicit Bearer(std::shared_ptr<kube::Token> token) : token_(std::move(token)) {}
+
+  bool IsBlocking() const override { return false; }
+
+  grpc::Status GetMetadata(grpc::string_ref /*url*/, grpc::string_ref /*method*/, const grpc::AuthContext& /*server*/,
+                           std::multimap<std::string, std::string>* metadata) override {
+    metadata->emplace("authorization", "Bearer " + token_->Get(absl::Now()));
+    return grpc::Status::OK;
+  }
+
+ private:
+  const std::shared_ptr<kube::Token> token_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::ServerCredentials> GuardedCredentials(const ServingPair& pair, const access::Guard& guard) {
+  return std::make_shared<Guarded>(pair, guard);
+}
+
+std::shared_ptr<grpc::ChannelCredentials> PeerCredentials(const std::filesystem::path& authorities, std::shared_ptr<kube::Token> token) {
+  constexpr unsigned kRereadSeconds = 5;
+  grpc::experimental::TlsChannelCredentialsOptions options;
+  options.set_certificate_provider(std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(authorities.string(), kRereadSeconds));
+  options.watch_root_certs();
+  return grpc::CompositeChannelCredentials(grpc::experimental::TlsCredentials(options),
+                                           grpc::MetadataCredentialsFromPlugin(std::make_unique<Bearer>(std::move(token))));
+}
+
+}  // namespace chandler::server
