@@ -1,2 +1,2 @@
-chandler_library(chandler_watcher PUBLIC chandler_access chandler_kube
-  PRIVATE chandler_metrics chandler_mirror chandler_proto_watcher chandler_server)
+chandler_library(chandler_watcher PUBLIC chandler_access chandler_kube chandler_metrics
+  PRIVATE chandler_mirror chandler_proto_watcher chandler_server)

@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include "libs/common/base/waiting.h"
-#include "libs/common/metrics/metrics.h"
 #include "services/watcher/secrets.h"
 
 namespace chandler::watcher {
@@ -19,6 +18,8 @@ Feed::Feed(kube::Client& client, const KindMonitor& kinds, kube::Query query)
     : client_(client),
       kinds_(kinds),
       query_(std::move(query)),
+      count_("chandler_watcher_upstream_watches", "Sets of objects followed on the API server for callers.",
+             {"starting", "current", "stale", "absent", "refused"}),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 Feed::~Feed() {
@@ -43,8 +44,8 @@ std::shared_ptr<View> Feed::Add(const kube::Projection& projection, Subscription
   needs_round_ = true;
   round_.request_stop();
   Slot& slot = slots_[projection];
- slot.share = std::move(share);
- return slot.view;
+  slot.share = std::move(share);
+  return slot.view;
 }
 
 size_t Feed::DropIdleViews(absl::Time now, absl::Time cutoff) {
@@ -108,11 +109,13 @@ absl::Status Feed::OnListed(std::string_view json) { return Distribute(json, &Vi
 
 void Feed::OnListEnd(std::string_view resource_version) {
   misses_ = 0;
+  count_.Set("current");
   ForEachView([&](View& view) { view.EndList(resource_version); });
 }
 
 void Feed::OnWatching() {
   last_failure_ = absl::OkStatus();
+  count_.Set("current");
   ForEachView(&View::MarkCurrent);
 }
 
@@ -124,6 +127,7 @@ void Feed::OnFailure(const absl::Status& cause) {
   if (std::exchange(last_failure_, cause).code() != cause.code()) {
     spdlog::info("cannot follow {}: {}", query_.gvk.kind, cause);
   }
+  count_.Set(absl::IsInvalidArgument(cause) ? "refused" : "stale");
   if (!absl::IsInvalidArgument(cause))
     return ForEachView([&](View& view) { view.MarkStale(Message(cause)); });
   ForEachView([&](View& view) { view.Refuse(cause); });
@@ -132,6 +136,7 @@ void Feed::OnFailure(const absl::Status& cause) {
 }
 
 void Feed::AwaitKind(const std::stop_token& stop) {
+  count_.Set("absent");
   ForEachView(&View::MarkAbsent);
   const bool keep_trying = ++misses_ <= kDiscoveryAttempts;
   kinds_.AwaitChange(query_.gvk.group, epoch_,

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "libs/common/kube/follow.h"
+#include "libs/common/metrics/metrics.h"
 #include "services/watcher/kind_monitor.h"
 #include "services/watcher/view.h"
 
@@ -20,8 +21,9 @@ class Feed : private kube::Follower {
   std::shared_ptr<View> Find(const kube::Projection& projection) ABSL_LOCKS_EXCLUDED(mutex_);
 
   // The feed keeps nothing that no view needs, so a new view costs one more list. It keeps `share` as long
- // as the view.
- std::shared_ptr<View> Add(const kube::Projection& projection, Subscription share) ABSL_LOCKS_EXCLUDED(mutex_);
+  // as the view.
+  std::shared_ptr<View> Add(const kube::Projection& projection, Subscription share)
+      ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Drops the views that no caller has held since before `cutoff`, and returns how many remain.
   size_t DropIdleViews(absl::Time now, absl::Time cutoff) ABSL_LOCKS_EXCLUDED(mutex_);
@@ -30,7 +32,7 @@ class Feed : private kube::Follower {
   struct Slot {
     std::shared_ptr<View> view = std::make_shared<View>(View::Limits{});
     Subscription share;
- bool is_fed = false;  // False until the list that it asked for starts.
+    bool is_fed = false;  // False until the list that it asked for starts.
     absl::Time last_held = absl::InfiniteFuture();
   };
 
@@ -56,6 +58,7 @@ class Feed : private kube::Follower {
   uint64_t epoch_ = 0;  // Of the group, when the last list started.
   int misses_ = 0;      // Lists since then that found no such kind.
   absl::Status last_failure_;
+  metrics::StateCount count_;
 
   absl::Mutex mutex_;
   std::map<kube::Projection, Slot> slots_ ABSL_GUARDED_BY(mutex_);

@@ -3,7 +3,6 @@
 #include <absl/time/clock.h>
 
 #include "libs/common/base/waiting.h"
-#include "libs/common/metrics/metrics.h"
 
 namespace chandler::watcher {
 namespace {
@@ -15,14 +14,18 @@ constexpr absl::Duration kLinger = absl::Minutes(1);
 }  // namespace
 
 Feeds::Feeds(kube::Client& client, const KindMonitor& kinds)
-    : client_(client), kinds_(kinds), made_for_(kMaxViewsOfCaller, "different requests in use"), janitor_([this](const std::stop_token& stop) {
+    : client_(client),
+      kinds_(kinds),
+      made_for_(kMaxViewsOfCaller, "different requests in use"),
+      janitor_([this](const std::stop_token& stop) {
         do {
           DropIdle();
         } while (SleepFor(kLinger / 4, stop));
       }) {}
 
 absl::StatusOr<std::shared_ptr<View>> Feeds::Open(const kube::Query& query,
-                                                  const kube::Projection& projection, const std::string& caller) {
+                                                  const kube::Projection& projection,
+                                                  const std::string& caller) {
   const absl::MutexLock lock(&mutex_);
   if (const auto feed = feeds_.find(query); feed != feeds_.end()) {
     if (std::shared_ptr<View> view = feed->second.Find(projection)) return view;
@@ -32,9 +35,9 @@ absl::StatusOr<std::shared_ptr<View>> Feeds::Open(const kube::Query& query,
         fmt::format("the watcher is serving {} different requests already", kMaxViews));
   }
   ASSIGN_OR_RETURN(Subscription share, made_for_.Take(caller));
-  std::shared_ptr<View> view = feeds_.try_emplace(query, client_, kinds_, query).first->second.Add(projection, std::move(share));
+  std::shared_ptr<View> view =
+      feeds_.try_emplace(query, client_, kinds_, query).first->second.Add(projection, std::move(share));
   ++views_;
-  PublishCounts();
   return view;
 }
 
@@ -49,14 +52,6 @@ void Feeds::DropIdle() {
     views_ += remaining;
     if (remaining == 0) idle.insert(feeds_.extract(feed));
   }
-  PublishCounts();
-}
-
-void Feeds::PublishCounts() {
-  metrics::Gauges("chandler_watcher_upstream_watches",
-                  "Sets of objects followed on the API server for callers.")
-      .Add({})
-      .Set(static_cast<double>(feeds_.size()));
 }
 
 }  // namespace chandler::watcher

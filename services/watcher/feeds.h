@@ -4,8 +4,8 @@
 #include <memory>
 #include <thread>
 
-#include "services/watcher/feed.h"
 #include "libs/common/access/quota.h"
+#include "services/watcher/feed.h"
 
 namespace chandler::watcher {
 
@@ -16,17 +16,16 @@ class Feeds {
 
   // The view is fed while somebody holds it and for a minute more, so that a caller can resume.
   // Never blocks. ResourceExhausted if it would be one view too many, in all or of those made for `caller`.
-  absl::StatusOr<std::shared_ptr<View>> Open(const kube::Query& query, const kube::Projection& projection, const std::string& caller)
-      ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::StatusOr<std::shared_ptr<View>> Open(const kube::Query& query, const kube::Projection& projection,
+                                             const std::string& caller) ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
   void DropIdle() ABSL_LOCKS_EXCLUDED(mutex_);
-  void PublishCounts() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   kube::Client& client_;
   const KindMonitor& kinds_;
   access::Quota made_for_;
- absl::Mutex mutex_;
+  absl::Mutex mutex_;
   std::map<kube::Query, Feed> feeds_ ABSL_GUARDED_BY(mutex_);
   size_t views_ ABSL_GUARDED_BY(mutex_) = 0;
   std::jthread janitor_;

@@ -30,6 +30,36 @@ struct Controller::Metrics {
         .Add(with_result);
   }
 
+  prometheus::Histogram& QueueHistogram(const std::string& name, const std::string& help) const {
+    return metrics::Histograms(name, help)
+        .Add(queue_labels, std::vector{1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0, 1000.0});
+  }
+
+  void Read(const Controller& controller, metrics::Readings& readings) const {
+    const std::vector<absl::Time> turns = controller.queue_.running_since();
+    double total = 0;
+    double longest = 0;
+    for (const absl::Time start : turns) {
+      const double age = absl::ToDoubleSeconds(absl::Now() - start);
+      total += age;
+      longest = std::max(longest, age);
+    }
+    readings.Add("controller_runtime_active_workers", "Turns in progress.", labels,
+                 static_cast<double>(turns.size()));
+    readings.Add("controller_runtime_max_concurrent_reconciles", "Workers in the pool.", labels,
+                 controller.options_.workers);
+    readings.Add("workqueue_depth", "Keys waiting for a worker.", queue_labels,
+                 static_cast<double>(controller.queue_.waiting()));
+    readings.Add("workqueue_unfinished_work_seconds", "The ages of the turns in progress, added up.",
+                 queue_labels, total);
+    readings.Add("workqueue_longest_running_processor_seconds", "The age of the oldest turn in progress.",
+                 queue_labels, longest);
+    const std::optional<Hindrance> hindrance = controller.hindrance();
+    readings.Add("chandler_controller_stalled",
+                 "Whether a controller stands still because a stream is broken.", labels,
+                 hindrance && hindrance->is_fault ? 1 : 0);
+  }
+
   const prometheus::Labels labels;
   const prometheus::Labels queue_labels;
   prometheus::Counter& succeeded = Result("success");
@@ -41,12 +71,10 @@ struct Controller::Metrics {
       metrics::Histograms("controller_runtime_reconcile_time_seconds", "How long a turn takes.")
           .Add(labels,
                std::vector{0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0});
-  prometheus::Gauge& active =
-      metrics::Gauges("controller_runtime_active_workers", "Turns in progress.").Add(labels);
-  prometheus::Gauge& workers =
-      metrics::Gauges("controller_runtime_max_concurrent_reconciles", "Workers in the pool.").Add(labels);
-  prometheus::Gauge& depth =
-      metrics::Gauges("workqueue_depth", "Keys waiting for a worker.").Add(queue_labels);
+  prometheus::Histogram& waited =
+      QueueHistogram("workqueue_queue_duration_seconds", "How long a key waits for a worker.");
+  prometheus::Histogram& worked =
+      QueueHistogram("workqueue_work_duration_seconds", "How long a key holds a worker.");
   prometheus::Counter& adds =
       metrics::Counters("workqueue_adds_total", "Keys added by events.").Add(queue_labels);
   prometheus::Counter& retries =
@@ -70,8 +98,8 @@ Controller::Controller(Options options, kube::Client& client, Reconciler reconci
     : options_(std::move(options)),
       client_(client),
       reconciler_(std::move(reconciler)),
-      metrics_(std::make_unique<Metrics>(options_.name)) {
-  metrics_->workers.Set(options_.workers);
+      metrics_(std::make_unique<Metrics>(options_.name)),
+      queue_([this](absl::Duration wait) { metrics_->waited.Observe(absl::ToDoubleSeconds(wait)); }) {
   queue_.SetPaused(true);
   if (options_.leader != nullptr)
     subscriptions_.push_back(options_.leader->Subscribe([this] { UpdatePause(); }));
@@ -99,6 +127,8 @@ void Controller::Start() {
     started_ = true;
   }
   UpdatePause();
+  subscriptions_.push_back(
+      metrics::OnScrape([this](metrics::Readings& readings) { metrics_->Read(*this, readings); }));
   for (int i = 0; i < options_.workers; ++i) {
     workers_.emplace_back([this](const std::stop_token& stop) {
       while (const std::optional<std::string> key = queue_.Take(stop)) TakeTurn(*key);
@@ -109,7 +139,6 @@ void Controller::Start() {
 void Controller::Enqueue(const std::string& key) {
   queue_.Add(key);
   metrics_->adds.Increment();
-  metrics_->depth.Set(static_cast<double>(queue_.waiting()));
 }
 
 std::optional<Controller::Hindrance> Controller::hindrance() const {
@@ -130,7 +159,7 @@ void Controller::UpdatePause() {
 }
 
 void Controller::TakeTurn(const std::string& key) {
-  metrics_->depth.Set(static_cast<double>(queue_.waiting()));
+  const absl::Time start = absl::Now();
   Memory memory;
   {
     const absl::MutexLock lock(&mutex_);
@@ -145,15 +174,14 @@ void Controller::TakeTurn(const std::string& key) {
     const absl::MutexLock lock(&mutex_);
     memories_.emplace(key, std::move(memory));
   }
+  metrics_->worked.Observe(absl::ToDoubleSeconds(absl::Now() - start));
   queue_.Done(key);
 }
 
 void Controller::Reconcile(const std::string& key, Memory& memory) {
   const absl::Time start = absl::Now();
   Pass& pass = memory.unseen_writes.emplace(client_);
-  metrics_->active.Increment();
   const absl::StatusOr<Outcome> outcome = reconciler_(key, pass);
-  metrics_->active.Decrement();
   metrics_->seconds.Observe(absl::ToDoubleSeconds(absl::Now() - start));
   if (pass.AwaitWrites(kWritePatience)) memory.unseen_writes.reset();
 

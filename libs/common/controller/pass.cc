@@ -23,6 +23,7 @@ absl::StatusOr<kube::Object> Pass::Write(const mirror::Mirror& mirror, kube::Cal
 }
 
 void Pass::Wrote(const mirror::Store& mirror, const kube::Object& result) {
+  mirror.Expect(result.resource_version);
   std::string& highest = written_[&mirror];
   if (kube::IsAtLeast(result.resource_version, highest)) highest = result.resource_version;
 }

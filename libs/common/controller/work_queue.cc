@@ -10,12 +10,12 @@ void WorkQueue::Add(const std::string& key) {
 }
 
 void WorkQueue::AddLocked(const std::string& key) {
-  const auto [entry, is_new] = phases_.try_emplace(key, Phase::kWaiting);
+  const auto [entry, is_new] = entries_.try_emplace(key, Entry{Phase::kWaiting, absl::Now()});
   if (is_new) {
     waiting_.push_back(key);
     changed_.Signal();
-  } else if (entry->second == Phase::kRunning) {
-    entry->second = Phase::kRunningAndStale;
+  } else if (entry->second.phase == Phase::kRunning) {
+    entry->second.phase = Phase::kRunningAndStale;
   }
 }
 
@@ -31,7 +31,7 @@ void WorkQueue::AddAt(const std::string& key, absl::Time time) {
 
 void WorkQueue::SetPaused(bool paused) {
   const absl::MutexLock lock(&mutex_);
-  paused_ = paused;
+  if (std::exchange(paused_, paused)) resumed_ = absl::Now();
   changed_.SignalAll();
 }
 
@@ -44,7 +44,8 @@ std::optional<std::string> WorkQueue::TakeLocked(absl::Time now) {
   if (paused_ || waiting_.empty()) return std::nullopt;
   std::string key = std::move(waiting_.front());
   waiting_.pop_front();
-  phases_[key] = Phase::kRunning;
+  const Entry waited = std::exchange(entries_[key], {Phase::kRunning, now});
+  on_take_(std::max(now - std::max(waited.since, resumed_), absl::ZeroDuration()));
   return key;
 }
 
@@ -68,12 +69,21 @@ std::optional<std::string> WorkQueue::Take(const std::stop_token& stop) {
 
 void WorkQueue::Done(const std::string& key) {
   const absl::MutexLock lock(&mutex_);
-  if (phases_.extract(key).mapped() == Phase::kRunningAndStale) AddLocked(key);
+  if (entries_.extract(key).mapped().phase == Phase::kRunningAndStale) AddLocked(key);
 }
 
 size_t WorkQueue::waiting() const {
   const absl::MutexLock lock(&mutex_);
   return waiting_.size();
+}
+
+std::vector<absl::Time> WorkQueue::running_since() const {
+  std::vector<absl::Time> times;
+  const absl::MutexLock lock(&mutex_);
+  for (const auto& [key, entry] : entries_) {
+    if (entry.phase != Phase::kWaiting) times.push_back(entry.since);
+  }
+  return times;
 }
 
 }  // namespace chandler::controller

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <set>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include <absl/synchronization/mutex.h>
 #include <absl/time/time.h>
@@ -17,6 +19,10 @@ namespace chandler::controller {
 // key in progress earns it one more turn. Thread-safe, and only Take blocks.
 class WorkQueue {
  public:
+  // `on_take` hears how long each key has waited since it was added and the queue last resumed.
+  explicit WorkQueue(std::function<void(absl::Duration)> on_take = [](absl::Duration) {})
+      : on_take_(std::move(on_take)) {}
+
   void Add(const std::string& key) ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Adds the key at `time`. A key has one timer, and the earlier time wins.
@@ -32,17 +38,25 @@ class WorkQueue {
   void Done(const std::string& key) ABSL_LOCKS_EXCLUDED(mutex_);
 
   size_t waiting() const ABSL_LOCKS_EXCLUDED(mutex_);
+  // When each key in progress was taken.
+  std::vector<absl::Time> running_since() const ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
   enum class Phase { kWaiting, kRunning, kRunningAndStale };
+  struct Entry {
+    Phase phase;
+    absl::Time since;  // When it was added, or taken.
+  };
 
   void AddLocked(const std::string& key) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<std::string> TakeLocked(absl::Time now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
+  const std::function<void(absl::Duration)> on_take_;
   mutable absl::Mutex mutex_;
   absl::CondVar changed_;
   bool paused_ ABSL_GUARDED_BY(mutex_) = false;
-  StringMap<Phase> phases_ ABSL_GUARDED_BY(mutex_);
+  absl::Time resumed_ ABSL_GUARDED_BY(mutex_);
+  StringMap<Entry> entries_ ABSL_GUARDED_BY(mutex_);
   std::deque<std::string> waiting_ ABSL_GUARDED_BY(mutex_);  // The kWaiting keys, oldest first.
   StringMap<absl::Time> due_ ABSL_GUARDED_BY(mutex_);
   std::set<std::pair<absl::Time, std::string>> timers_ ABSL_GUARDED_BY(mutex_);  // `due_`, by time.

@@ -1,1 +1,1 @@
-chandler_library(chandler_mirror PUBLIC chandler_kube PRIVATE chandler_proto_watcher)
+chandler_library(chandler_mirror PUBLIC chandler_kube PRIVATE chandler_metrics chandler_proto_watcher)

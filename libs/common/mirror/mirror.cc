@@ -6,6 +6,7 @@
 
 #include "chandler/watcher/v1/watcher.grpc.pb.h"
 #include "libs/common/base/waiting.h"
+#include "libs/common/metrics/metrics.h"
 
 namespace chandler::mirror {
 namespace {
@@ -43,6 +44,13 @@ Subscription Mirror::OnChange(const std::function<void(const Delta&)>& listener)
 void Mirror::Run(const std::stop_token& stop) {
   watcher::v1::WatcherService::Stub stub(watcher_);
   watcher::v1::WatchRequest request = RequestFor(query_, projection_);
+  metrics::StateCount count("chandler_mirrors", "Copies of the watcher's streams.",
+                            {"unsynced", "current", "absent"});
+  const auto announce = [&] {
+    const State now = state();
+    count.Set(now == State::kCurrent ? "current" : now == State::kAbsent ? "absent" : "unsynced");
+    state_listeners_.Notify();
+  };
   int failures = 0;
   do {
     grpc::ClientContext context;
@@ -54,7 +62,7 @@ void Mirror::Run(const std::stop_token& stop) {
       failures = 0;
       const State before = state();
       for (const Delta& delta : Take(response)) change_listeners_.Notify(delta);
-      if (state() != before) state_listeners_.Notify();
+      if (state() != before) announce();
       if (!response.resume_token().empty()) request.set_resume_token(response.resume_token());
     }
     const grpc::Status status = stream->Finish();
@@ -63,7 +71,7 @@ void Mirror::Run(const std::stop_token& stop) {
       spdlog::info("no stream of {} from the watcher: {}", gvk().kind, status.error_message());
     const bool unreachable = status.error_code() == grpc::StatusCode::UNAVAILABLE;
     Disconnect(unreachable ? "the watcher cannot be reached" : status.error_message());
-    state_listeners_.Notify();
+    announce();
   } while (SleepFor(kStreamBackoff.After(failures), stop));
 }
 

@@ -1,7 +1,10 @@
 #include "libs/common/mirror/store.h"
 
+#include <absl/time/clock.h>
+
 #include "chandler/watcher/v1/watcher.pb.h"
 #include "libs/common/kube/names.h"
+#include "libs/common/metrics/metrics.h"
 #include "libs/common/mirror/wire.h"
 
 namespace chandler::mirror {
@@ -54,11 +57,31 @@ bool Store::AwaitSynced(absl::Duration patience) const {
 }
 
 bool Store::AwaitVersion(std::string_view resource_version, absl::Duration patience) const {
-  const auto seen = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
-    return state_ == State::kAbsent || kube::IsAtLeast(resource_version_, resource_version);
-  };
+  const auto seen = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) { return HasSeen(resource_version); };
   const absl::ReaderMutexLock lock(&mutex_);
   return mutex_.AwaitWithTimeout(absl::Condition(&seen), patience);
+}
+
+bool Store::HasSeen(std::string_view resource_version) const {
+  return state_ == State::kAbsent || kube::IsAtLeast(resource_version_, resource_version);
+}
+
+void Store::Expect(std::string resource_version) const {
+  const absl::MutexLock lock(&mutex_);
+  expected_.emplace_back(std::move(resource_version), absl::Now());
+  TimeArrivals();
+}
+
+void Store::TimeArrivals() const {
+  static prometheus::Histogram& lag =
+      metrics::Histograms("chandler_watch_lag_seconds",
+                          "From the answer to a write until the watcher's stream shows it.")
+          .Add({}, std::vector{0.001, 0.005, 0.025, 0.1, 0.5, 1.0, 2.5, 5.0, 10.0, 60.0});
+  std::erase_if(expected_, [this](const auto& write) ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    if (!HasSeen(write.first)) return false;
+    lag.Observe(absl::ToDoubleSeconds(absl::Now() - write.second));
+    return true;
+  });
 }
 
 std::vector<Delta> Store::Take(const watcher::v1::WatchResponse& response) {
@@ -81,6 +104,7 @@ std::vector<Delta> Store::Take(const watcher::v1::WatchResponse& response) {
     state_ = State::kCurrent;
     resource_version_ = response.resource_version();
   }
+  TimeArrivals();
   return deltas;
 }
 

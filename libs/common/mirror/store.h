@@ -55,6 +55,9 @@ class Store {
   bool AwaitVersion(std::string_view resource_version, absl::Duration patience) const
       ABSL_LOCKS_EXCLUDED(mutex_);
 
+  // Says that a write has just given an object that version. Its way here is timed as the watch lag.
+  void Expect(std::string resource_version) const ABSL_LOCKS_EXCLUDED(mutex_);
+
   // Takes the stream's next response and returns what it changed.
   std::vector<Delta> Take(const watcher::v1::WatchResponse& response) ABSL_LOCKS_EXCLUDED(mutex_);
   // Notes that the stream broke, and drops an unfinished snapshot or backlog.
@@ -66,6 +69,8 @@ class Store {
   void Put(const std::string& key, kube::ObjectPtr object, std::vector<Delta>& deltas)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void AdoptArrived(std::vector<Delta>& deltas) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool HasSeen(std::string_view resource_version) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
+  void TimeArrivals() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Indexer indexer_;
   mutable absl::Mutex mutex_;
@@ -76,6 +81,7 @@ class Store {
   State state_ ABSL_GUARDED_BY(mutex_) = State::kUnsynced;
   std::string problem_ ABSL_GUARDED_BY(mutex_);
   std::string resource_version_ ABSL_GUARDED_BY(mutex_);
+  mutable std::vector<std::pair<std::string, absl::Time>> expected_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace chandler::mirror

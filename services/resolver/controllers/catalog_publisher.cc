@@ -2,6 +2,7 @@
 
 #include "libs/common/base/clock.h"
 #include "libs/common/conditions/condition.h"
+#include "services/resolver/controllers/catalog_metrics.h"
 
 namespace chandler::controllers {
 namespace {
@@ -53,8 +54,8 @@ CatalogPublisher::CatalogPublisher(mirror::Mirror& catalogs, Images& images, kub
     : catalogs_(catalogs),
       images_(images),
       pulls_([this](const std::string& /*name*/) { controller_.Enqueue(kAllCatalogs); }),
-      controller_({.name = "catalog-publisher"}, client,
-                  std::bind_front(&CatalogPublisher::Reconcile, this)) {
+      controller_({.name = "catalog-publisher"}, client, std::bind_front(&CatalogPublisher::Reconcile, this)),
+      metrics_(PublishCatalogMetrics(catalogs, holder_)) {
   controller_.Watch(catalogs, [](const mirror::Delta&) { return std::vector<std::string>{kAllCatalogs}; });
   controller_.Enqueue(kAllCatalogs);
 }

@@ -64,6 +64,7 @@ class CatalogPublisher {
   StringMap<Anticipated> anticipated_ ABSL_GUARDED_BY(mutex_);
   Pulls<PulledCatalog> pulls_;
   controller::Controller controller_;
+  Subscription metrics_;
 };
 
 // Null if `list` is, or has no such catalog.

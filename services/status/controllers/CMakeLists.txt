@@ -1,1 +1,2 @@
-chandler_library(chandler_status_controllers PUBLIC chandler_aggregate chandler_controller PRIVATE chandler_adoption)
+chandler_library(chandler_status_controllers PUBLIC chandler_aggregate chandler_controller
+  PRIVATE chandler_adoption chandler_metrics)

@@ -14,6 +14,11 @@ namespace {
 constexpr absl::Duration kRequestTimeout = absl::Seconds(5);
 constexpr int kWriteAttempts = 5;
 
+aggregate::Stored StatusIn(const kube::ObjectPtr& object) {
+  return object ? aggregate::StoredFromJson(json::At(controller::FieldsOf(*object), "status"))
+                : aggregate::Stored();
+}
+
 }  // namespace
 
 absl::Status ClusterOperator::Store(const std::string& reporter, const reporter::Health& health,
@@ -77,6 +82,15 @@ absl::StatusOr<aggregate::Stored> ClusterOperator::Read() {
   return stored_;
 }
 
+std::optional<aggregate::Stored> ClusterOperator::Peek() const {
+  kube::ObjectPtr object = mirror_.Find(settings_.name);
+  if (mirror_.state() != mirror::State::kUnsynced) return StatusIn(object);
+  const absl::MutexLock lock(&peek_mutex_);
+  if (peeked_ && (!object || kube::IsAtLeast(peeked_->resource_version, object->resource_version)))
+    object = peeked_;
+  return object ? std::optional(StatusIn(object)) : std::nullopt;
+}
+
 absl::Status ClusterOperator::Refresh() {
   const bool synced = mirror_.state() != mirror::State::kUnsynced;
   if (must_read_ || (!synced && !object_)) {
@@ -105,8 +119,9 @@ void ClusterOperator::Remember(kube::ObjectPtr object) {
   if (object == object_) return;
   if (!object || !object_ || object->resource_version != object_->resource_version) changes_.Notify();
   object_ = std::move(object);
-  stored_ = object_ ? aggregate::StoredFromJson(json::At(controller::FieldsOf(*object_), "status"))
-                    : aggregate::Stored();
+  stored_ = StatusIn(object_);
+  const absl::MutexLock lock(&peek_mutex_);
+  peeked_ = object_;
 }
 
 absl::Status ClusterOperator::Write(const std::string& field_manager,

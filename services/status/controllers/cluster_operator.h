@@ -42,6 +42,9 @@ class ClusterOperator {
 
   absl::StatusOr<aggregate::Stored> Read() ABSL_LOCKS_EXCLUDED(mutex_);
 
+  // The newest status that is known without asking the API server, if any is. Never waits for a write.
+  std::optional<aggregate::Stored> Peek() const ABSL_LOCKS_EXCLUDED(peek_mutex_);
+
   // Listeners hear when Read may give something new.
   Listeners<>& changes() { return changes_; }
 
@@ -66,6 +69,9 @@ class ClusterOperator {
   aggregate::Stored stored_ ABSL_GUARDED_BY(mutex_);  // The status of `object_`.
   bool must_read_ ABSL_GUARDED_BY(mutex_) = false;    // A failed write may have landed, or lost to another.
   aggregate::Hearing hearing_ ABSL_GUARDED_BY(mutex_);
+
+  mutable absl::Mutex peek_mutex_ ABSL_ACQUIRED_AFTER(mutex_);
+  kube::ObjectPtr peeked_ ABSL_GUARDED_BY(peek_mutex_);  // The same as `object_`.
 };
 
 }  // namespace chandler::status

@@ -1,8 +1,12 @@
 #include "services/status/controllers/cluster_operators.h"
 
 #include <algorithm>
+#include <set>
 
 #include <absl/time/clock.h>
+
+#include "libs/common/metrics/metrics.h"
+#include "services/status/aggregate/reasons.h"
 
 namespace chandler::status {
 namespace {
@@ -14,6 +18,28 @@ std::vector<aggregate::RelatedObject> ChandlersOwnObjects(const std::string& sys
     objects.push_back({.group = "olm.operatorframework.io", .resource = resource});
   }
   return objects;
+}
+
+// Reporters choose reasons, and anyone who writes the object may add types, so neither becomes a label.
+void ReadConditionSeries(const ClusterOperator& source, metrics::Readings& readings) {
+  const std::optional<aggregate::Stored> stored = source.Peek();
+  if (!stored) return;
+  std::set<std::string_view> owners = {"", aggregate::kInstalledOperators};
+  for (const aggregate::ReporterSettings& reporter : source.settings().reporters)
+    owners.insert(reporter.name);
+  for (const std::string_view owner : owners) {
+    for (const std::string_view type : aggregate::kTypes) {
+      const conditions::Condition* condition = stored->Find(owner, type);
+      if (condition == nullptr && !owner.empty()) continue;
+      const conditions::Truth status = condition == nullptr ? conditions::Truth::kUnknown : condition->status;
+      readings.Add("chandler_cluster_operator_condition",
+                   "A condition of a ClusterOperator, or of one of its reporters.",
+                   {{"name", source.settings().name},
+                    {"condition", fmt::format("{}{}", owner, type)},
+                    {"status", std::string(conditions::ToText(status))}},
+                   1);
+    }
+  }
 }
 
 }  // namespace
@@ -53,6 +79,9 @@ ClusterOperators::ClusterOperators(const std::vector<aggregate::Settings>& setti
     using Clock = std::chrono::system_clock;
     leading_since_ = leader_.leading() ? Clock::now() : Clock::time_point::max();
     EnqueueAll();
+  }));
+  subscriptions_.push_back(metrics::OnScrape([this](metrics::Readings& readings) {
+    for (const auto& [name, one] : operators_) ReadConditionSeries(one, readings);
   }));
 }
 
