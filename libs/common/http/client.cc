@@ -7,6 +7,7 @@
 #include <absl/synchronization/blocking_counter.h>
 #include <absl/synchronization/mutex.h>
 
+#include "libs/common/http/fuse.h"
 #include "libs/common/http/transfer.h"
 
 namespace chandler::http {
@@ -16,6 +17,11 @@ class Client::Loop {
  public:
   struct Job {
     Job(const Request& request, absl::BlockingCounter& counter) : transfer(request), pending(counter) {}
+
+    bool IsCalledOff() const {
+      const Request& request = transfer.request();
+      return request.stop.stop_requested() || (request.may_send && !request.may_send());
+    }
 
     Transfer transfer;
     absl::BlockingCounter& pending;
@@ -46,18 +52,25 @@ class Client::Loop {
     constexpr int kShortestWaitMs = 1;
     constexpr int kLongestWaitMs = 10'000;
     int wait_ms = kLongestWaitMs;
+    std::optional<Fuse> fuse;
     while (!stop.stop_requested()) {
       int active_sockets = 0;
       curl_multi_poll(multi_, nullptr, 0, wait_ms, &active_sockets);
       const size_t before = running_.size();
       StartSubmitted();
       const size_t started = running_.size();
+      // libcurl may send in any call up to the next poll: what was queued, what waited for a connection, and
+      // what it repeats.
+      const bool guarded = std::ranges::any_of(
+          running_, [](const auto& entry) { return entry.second->transfer.request().may_send != nullptr; });
+      if (guarded) (fuse ? *fuse : fuse.emplace()).Light();
+      CancelCalledOff();
       int count = 0;
       curl_multi_perform(multi_, &count);
       while (const CURLMsg* message = curl_multi_info_read(multi_, &count)) {
         Complete(message->easy_handle, message->data.result);
       }
-      CancelStopped();
+      if (guarded) fuse->PutOut();
       const bool had_traffic = active_sockets > 0 || started != before || running_.size() != started;
       wait_ms = had_traffic && !running_.empty() ? kShortestWaitMs : std::min(wait_ms * 8, kLongestWaitMs);
     }
@@ -66,7 +79,7 @@ class Client::Loop {
   void StartSubmitted() {
     const absl::MutexLock lock(&mutex_);
     for (Job* job : std::exchange(submitted_, {})) {
-      if (!job->transfer.refusal().ok() || job->transfer.request().stop.stop_requested()) {
+      if (!job->transfer.refusal().ok() || job->IsCalledOff()) {
         job->code = CURLE_ABORTED_BY_CALLBACK;
         job->pending.DecrementCount();
         continue;
@@ -76,10 +89,10 @@ class Client::Loop {
     }
   }
 
-  void CancelStopped() {
+  void CancelCalledOff() {
     for (auto next = running_.begin(); next != running_.end();) {
       const auto [handle, job] = *next++;
-      if (job->transfer.request().stop.stop_requested()) Complete(handle, CURLE_ABORTED_BY_CALLBACK);
+      if (job->IsCalledOff()) Complete(handle, CURLE_ABORTED_BY_CALLBACK);
     }
   }
 

@@ -40,6 +40,10 @@ struct Request {
   size_t max_body_bytes = size_t{64} << 20;                 // For a body that is kept rather than streamed.
   std::stop_token stop;
 
+  // If set, the request is cancelled once this gives false, and no byte of it is sent later than
+  // Fuse::kSeconds after it last gave true. It runs on the client's thread, so it must not block.
+  std::function<bool()> may_send;
+
   // If set, takes a 2xx body in pieces, after one empty call when the headers are in. It runs on the
   // client's thread, so it must not block or send. An error from it ends the request with that error.
   std::function<absl::Status(std::string_view)> on_data;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include <absl/time/clock.h>
+#include <unistd.h>
 
 #include "libs/common/base/release.h"
 #include "libs/common/base/waiting.h"
@@ -54,7 +55,8 @@ void Connection::Address(http::Request& request) const {
   if (config_.request_timeout && !request.on_data) request.timeout = *config_.request_timeout;
   // Our own groups must not widen what an impersonated account may do.
   if (request.more_headers.empty()) request.more_headers = config_.impersonation;
-  request.headers["User-Agent"] = fmt::format("chandler/{}", ReleaseVersion());
+  // In an audit log, the pid tells apart replicas that share a host and an account.
+  request.headers["User-Agent"] = fmt::format("chandler/{} (pid {})", ReleaseVersion(), getpid());
 }
 
 absl::StatusOr<Connection::Credential> Connection::CurrentCredential(const std::stop_token& stop) {
@@ -91,16 +93,15 @@ absl::StatusOr<http::Request> Connection::Prepare(http::Request request) {
 
 std::vector<absl::StatusOr<std::string>> Connection::SendAll(std::vector<http::Request> requests,
                                                              const std::function<bool()>& may_write) {
-  for (http::Request& request : requests) Address(request);
+  for (http::Request& request : requests) {
+    Address(request);
+    if (request.method != "GET") request.may_send = may_write;
+  }
   std::vector<absl::StatusOr<std::string>> results(requests.size());
   std::vector<size_t> places(requests.size());  // Where each of `requests` has its result.
   std::iota(places.begin(), places.end(), 0);
   for (int attempt = 1; !requests.empty(); ++attempt) {
-    absl::StatusOr<Credential> credential = CurrentCredential(requests.front().stop);
-    const bool writes =
-        std::ranges::any_of(requests, [](const auto& request) { return request.method != "GET"; });
-    if (writes && may_write && !may_write())
-      credential = absl::UnavailableError("this replica is not the leader");
+    const absl::StatusOr<Credential> credential = CurrentCredential(requests.front().stop);
     if (!credential.ok()) {
       for (const size_t place : places) results[place] = credential.status();
       break;
@@ -111,6 +112,11 @@ std::vector<absl::StatusOr<std::string>> Connection::SendAll(std::vector<http::R
     std::vector<size_t> repeat_places;
     absl::Duration pause;
     for (size_t i = 0; i < requests.size(); ++i) {
+      if (requests[i].may_send && absl::IsCancelled(responses[i].status()) &&
+          !requests[i].stop.stop_requested()) {
+        results[places[i]] = absl::UnavailableError("this replica is not the leader");
+        continue;
+      }
       Count(requests[i], responses[i]);
       std::optional<absl::Duration> delay = RetryDelay(requests[i], responses[i], attempt);
       if (responses[i].ok() && responses[i]->code == 401 && Replace(*credential, attempt))

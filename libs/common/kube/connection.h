@@ -17,8 +17,8 @@ class Connection {
   explicit Connection(Config config);
 
   // Sends all at once; each `url` is a path. Repeats a request that the server asks to have repeated, a
-  // read whose connection broke, and one whose credential has just been replaced. `may_write` is asked before
-  // every attempt at a write. Returns the bodies, or errors as in errors.h.
+  // read whose connection broke, and one whose credential has just been replaced. `may_write` is every
+  // write's http::Request::may_send. Returns the bodies, or errors as in errors.h.
   std::vector<absl::StatusOr<std::string>> SendAll(std::vector<http::Request> requests,
                                                    const std::function<bool()>& may_write = {});
 
