@@ -316,8 +316,9 @@ TEST_F(WatcherTest, AReplicaLeadsOnlyAfterAReleaseAndUntilTheLeaseIsTaken) {
   const auto until = [](const auto& check) {
     return Eventually([&] { return testing::AssertionResult(check()); });
   };
-  std::optional<controller::Leader> first(std::in_place, config, ns_, lease.name);
-  controller::Leader second(config, ns_, lease.name);
+  const mirror::Channel no_watcher = grpc::CreateChannel("", nullptr);  // Fails every call.
+  std::optional<controller::Leader> first(std::in_place, config, no_watcher, ns_, lease.name);
+  controller::Leader second(config, no_watcher, ns_, lease.name);
   first->Start("first");
   ASSERT_TRUE(until([&] { return first->leading(); }));
   const std::string taken(json::Text(GetObject(lease), "spec.renewTime"));

@@ -6,6 +6,7 @@
 #include "libs/common/http/url.h"
 #include "libs/common/reporter/reporter.h"
 #include "libs/common/server/shell.h"
+#include "libs/rpc_rights/table.h"
 #include "services/resolver/api/service.h"
 #include "services/resolver/catalog_http/server.h"
 #include "services/resolver/controllers/bundle_deployment_controller.h"
@@ -20,7 +21,6 @@
 #include "services/resolver/rollout/deployment_controller.h"
 #include "services/resolver/rollout/names.h"
 #include "services/resolver/rollout/set_controller.h"
-#include "libs/rpc_rights/table.h"
 
 // NOLINTBEGIN(bugprone-*): Abseil's macro.
 ABSL_FLAG(std::string, watcher, chandler::server::LoopbackAddress(chandler::server::kWatcherPort),
@@ -102,10 +102,10 @@ absl::Status Run(const server::Shell& shell) {
   ASSIGN_OR_RETURN(const std::unique_ptr<image::Puller> puller, image::Puller::Create(options));
   controllers::Images images(*puller, options.cache_dir);
 
-  controller::Leader leader(shell.kube_config(), shell.system_namespace(), "chandler-resolver");
+  const mirror::Channel watcher = shell.Dial(absl::GetFlag(FLAGS_watcher));
+  controller::Leader leader(shell.kube_config(), watcher, shell.system_namespace(), "chandler-resolver");
   kube::Client client(shell.kube_config(), [&] { return leader.leading(); });
   controller::Events events(client, "chandler.dev/resolver");
-  const mirror::Channel watcher = shell.Dial(absl::GetFlag(FLAGS_watcher));
   mirror::Mirror catalog_mirror(watcher, {controllers::kCatalogKind}, {.fields = {"spec", "status"}});
   mirror::Mirror bundle_deployment_mirror(watcher, {rollout::kBundleDeploymentKind},
                                           {.fields = {"spec", "status"}});
@@ -132,7 +132,9 @@ absl::Status Run(const server::Shell& shell) {
   const std::array runtimes = {&guard.runtime(),     &secrets.runtime(),     &publisher.runtime(),
                                &catalogs.runtime(),  &extensions.runtime(),  &bundle_deployments.runtime(),
                                &operators.runtime(), &deployments.runtime(), &sets.runtime()};
-  catalog_http::Server catalog_api(std::bind_front(&controllers::CatalogPublisher::FindEdition, &publisher), shell.serves_tls() ? server::HttpServer::kTls : server::HttpServer::kPlain);
+  catalog_http::Server catalog_api(
+      std::bind_front(&controllers::CatalogPublisher::FindEdition, &publisher),
+      shell.serves_tls() ? server::HttpServer::kTls : server::HttpServer::kPlain);
   RETURN_IF_ERROR(Prefixed("--catalog-listen", catalog_api.Start(absl::GetFlag(FLAGS_catalog_listen))));
   installer.Start();
   for (controller::Controller* runtime : runtimes) runtime->Start();
@@ -180,6 +182,6 @@ int main(int argc, char** argv) {
                                 {.name = "chandler-resolver",
                                  .summary = "Serves catalogs, chooses bundles and installs them.",
                                  .default_port = chandler::server::kResolverPort,
-.rules = chandler::rpc_rights::Table()},
+                                 .rules = chandler::rpc_rights::Table()},
                                 chandler::resolver::Run);
 }

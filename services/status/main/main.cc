@@ -44,9 +44,9 @@ absl::StatusOr<std::vector<aggregate::Settings>> LoadSettings(const std::string&
 absl::Status Run(const server::Shell& shell) {
   ASSIGN_OR_RETURN(const auto settings, LoadSettings(absl::GetFlag(FLAGS_cluster_operators)));
   ASSIGN_OR_RETURN(const auto mode, adoption::OlmV0::ParseMode(absl::GetFlag(FLAGS_olm_v0_objects)));
-  controller::Leader leader(shell.kube_config(), shell.system_namespace(), "chandler-status");
-  kube::Client client(shell.kube_config(), [&] { return leader.leading(); });
   const mirror::Channel watcher = shell.Dial(absl::GetFlag(FLAGS_watcher));
+  controller::Leader leader(shell.kube_config(), watcher, shell.system_namespace(), "chandler-status");
+  kube::Client client(shell.kube_config(), [&] { return leader.leading(); });
   controller::CrdInstaller installer({{"clusteroperators.config.openshift.io", kClusterOperatorCrd},
                                       {"operatorconditions.operators.coreos.com", kOperatorConditionCrd},
                                       {"operators.operators.coreos.com", kOperatorCrd}},
@@ -59,8 +59,9 @@ absl::Status Run(const server::Shell& shell) {
   csv_conditions::OperatorConditions conditions(olm_v0, watcher, client, leader, events);
   installer.Start();
   operators.Start();
-  const std::unique_ptr<grpc::Service> service =
-      MakeService(operators, leader, shell.guard(), [&](const std::string& address) { return shell.Dial(address, server::Shell::Peer::kReplica); });
+  const std::unique_ptr<grpc::Service> service = MakeService(
+      operators, leader, shell.guard(),
+      [&](const std::string& address) { return shell.Dial(address, server::Shell::Peer::kReplica); });
   return shell.Serve({.services = {service.get()},
                       .readiness = [&] { return operators.readiness(); },
                       .on_listening = [&](const std::string& replica) { leader.Start(replica); }});
@@ -74,6 +75,6 @@ int main(int argc, char** argv) {
                                 {.name = "chandler-status",
                                  .summary = "Rolls the health of components up into ClusterOperators.",
                                  .default_port = chandler::server::kStatusPort,
-.rules = chandler::rpc_rights::Table()},
+                                 .rules = chandler::rpc_rights::Table()},
                                 chandler::status::Run);
 }
