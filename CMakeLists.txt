@@ -24,3 +24,5 @@ foreach(root IN LISTS roots)
     add_subdirectory("${folder}")
   endforeach()
 endforeach()
+
+include(cmake/Install.cmake)
