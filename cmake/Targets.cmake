@@ -12,6 +12,12 @@ function(chandler_configure_target name)
     -fdata-sections $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety -Wreserved-identifier -Wshadow>)
   target_link_options(${name} PRIVATE LINKER:--as-needed LINKER:--gc-sections)
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  get_target_property(type ${name} TYPE)
+  if(CHANDLER_TSAN AND type STREQUAL EXECUTABLE)
+    target_link_libraries(${name} PRIVATE chandler_tsan_locks)
+    # The locks find the library's definitions by name at run time.
+    target_link_options(${name} PRIVATE -rdynamic LINKER:--no-as-needed)
+  endif()
 endfunction()
 
 # chandler_library(NAME [PUBLIC targets...] [PRIVATE targets...])

@@ -9,8 +9,9 @@ build_packages=(
   libbenchmark-dev libclang-rt-19-dev libgmock-dev libgtest-dev librapidcheck-dev
 )
 
-# configure [PACKAGE]...: installs what is missing, those included, and prepares the optimised build.
+# configure [PACKAGE]...: installs what is missing, those included, and prepares the build of `preset`,
+# which is the optimised one by default.
 configure() {
   need_packages "${build_packages[@]}" "$@"
-  cmake -S "${root:?}" -B "${build_dir:?}" --preset release --log-level WARNING >/dev/null
+  cmake -S "${root:?}" -B "${build_dir:?}" --preset "${preset:-release}" --log-level WARNING >/dev/null
 }
