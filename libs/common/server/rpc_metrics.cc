@@ -1,7 +1,6 @@
 #include "libs/common/server/rpc_metrics.h"
 
 #include <absl/container/node_hash_map.h>
-#include <grpcpp/support/server_interceptor.h>
 
 #include "libs/common/base/status.h"
 #include "libs/common/base/text.h"
@@ -19,7 +18,8 @@ struct MethodSeries {
     labels = {{"grpc_service", std::string(parts.at(1))}, {"grpc_method", std::string(parts.back())}};
     succeeded = &Handled(absl::StatusCode::kOk);
     seconds = &metrics::Histograms("grpc_server_handling_seconds", "How long unary calls took.")
-                   .Add(labels, prometheus::Histogram::BucketBoundaries{0.0001, 0.0005, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60});
+                   .Add(labels, prometheus::Histogram::BucketBoundaries{0.0001, 0.0005, 0.001, 0.005, 0.025,
+                                                                        0.1, 0.5, 2.5, 10, 60});
   }
 
   prometheus::Counter& Handled(absl::StatusCode code) const {
@@ -40,8 +40,11 @@ class Stopwatch final : public hooks::Interceptor {
   void Intercept(hooks::InterceptorBatchMethods* batch) override {
     if (batch->QueryInterceptionHookPoint(hooks::InterceptionHookPoints::PRE_SEND_STATUS)) {
       const grpc::Status status = batch->GetSendStatus();
-      (status.ok() ? *series_.succeeded : series_.Handled(static_cast<absl::StatusCode>(status.error_code()))).Increment();
-      if (is_unary_) series_.seconds->Observe(std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count());
+      (status.ok() ? *series_.succeeded : series_.Handled(static_cast<absl::StatusCode>(status.error_code())))
+          .Increment();
+      if (is_unary_)
+        series_.seconds->Observe(
+            std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count());
     }
     batch->Proceed();
   }
@@ -59,7 +62,8 @@ class Stopwatches final : public hooks::ServerInterceptorFactoryInterface {
     // gRPC hands an unknown method over as a two-way stream, and its name must not become a label.
     if (call->type() == hooks::ServerRpcInfo::Type::BIDI_STREAMING || !path.starts_with('/')) return nullptr;
     const absl::MutexLock lock(&mutex_);
-    return new Stopwatch(series_.try_emplace(path, path).first->second, call->type() == hooks::ServerRpcInfo::Type::UNARY);
+    return new Stopwatch(series_.try_emplace(path, path).first->second,
+                         call->type() == hooks::ServerRpcInfo::Type::UNARY);
   }
 
  private:
@@ -69,10 +73,8 @@ class Stopwatches final : public hooks::ServerInterceptorFactoryInterface {
 
 }  // namespace
 
-void MeasureCalls(grpc::ServerBuilder& builder) {
-  std::vector<std::unique_ptr<hooks::ServerInterceptorFactoryInterface>> factories;
-  factories.push_back(std::make_unique<Stopwatches>());
-  builder.experimental().SetInterceptorCreators(std::move(factories));
+std::unique_ptr<hooks::ServerInterceptorFactoryInterface> MeasureCalls() {
+  return std::make_unique<Stopwatches>();
 }
 
 }  // namespace chandler::server

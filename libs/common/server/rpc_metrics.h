@@ -1,10 +1,12 @@
 #pragma once
 
-#include <grpcpp/server_builder.h>
+#include <memory>
+
+#include <grpcpp/support/server_interceptor.h>
 
 namespace chandler::server {
 
 // Counts and times every call that reaches a handler.
-void MeasureCalls(grpc::ServerBuilder& builder);
+std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface> MeasureCalls();
 
 }  // namespace chandler::server

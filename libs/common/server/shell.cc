@@ -10,16 +10,15 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
-
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include "libs/common/base/release.h"
 #include "libs/common/metrics/metrics.h"
 #include "libs/common/server/grpc_security.h"
+#include "libs/common/server/logging.h"
 #include "libs/common/server/probes.h"
 #include "libs/common/server/rpc_metrics.h"
-#include "libs/common/server/logging.h"
 
 // NOLINTBEGIN(bugprone-*): Abseil's macro.
 
@@ -46,6 +45,7 @@ constexpr timespec kHealthPeriod = {.tv_nsec = 250'000'000};
 constexpr int kHealthChecksPerTrim = 8;
 constexpr int kProbeThreads = 8;  // A scrape may wait for the API server, and a probe must not wait for it.
 constexpr int kMaxCallsPerConnection = 1000;
+constexpr size_t kMaxBufferedBytes = size_t{256} << 20;  // Of requests that are still arriving.
 
 sigset_t StopSignals() {
   sigset_t signals;
@@ -60,14 +60,13 @@ std::string FlagOrLoopback(const absl::Flag<std::string>& flag, int port) {
   return address.empty() ? LoopbackAddress(port) : address;
 }
 
-
-
 // Abseil spells flags with underscores, and Kubernetes users with hyphens. Both work.
 absl::Status ParseFlags(int argc, char** argv, const Identity& identity) {
   absl::SetProgramUsageMessage(identity.summary);
   absl::FlagsUsageConfig usage;
   usage.contains_help_flags = [](absl::string_view file) {
-    return absl::EndsWith(file, "main.cc") || absl::EndsWith(file, "shell.cc") || absl::EndsWith(file, "security.cc");
+    return absl::EndsWith(file, "main.cc") || absl::EndsWith(file, "shell.cc") ||
+           absl::EndsWith(file, "security.cc");
   };
   usage.normalize_filename = [](absl::string_view file) {
     return std::filesystem::path(ToStd(file)).filename().string();
@@ -92,7 +91,8 @@ std::string Shell::system_namespace() const { return absl::GetFlag(FLAGS_system_
 
 std::shared_ptr<grpc::Channel> Shell::Dial(const std::string& address, Peer peer) const {
   grpc::ChannelArguments arguments;
-  if (peer == Peer::kReplica && security_.pair && !security_.pair->dns_name.empty()) arguments.SetSslTargetNameOverride(security_.pair->dns_name);
+  if (peer == Peer::kReplica && security_.pair && !security_.pair->dns_name.empty())
+    arguments.SetSslTargetNameOverride(security_.pair->dns_name);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
@@ -105,7 +105,7 @@ std::shared_ptr<grpc::Channel> Shell::Dial(const std::string& address, Peer peer
 
 absl::Status Shell::Serve(const Offer& offer) const {
   HttpServer probes(kProbeThreads, serves_tls() ? HttpServer::kMutualTls : HttpServer::kPlain);
- AddProbeRoutes(probes, offer.readiness, guard());
+  AddProbeRoutes(probes, offer.readiness, guard());
   RETURN_IF_ERROR(
       Prefixed("--http-listen", probes.Start(FlagOrLoopback(FLAGS_http_listen, identity_.default_port + 1))));
 
@@ -115,9 +115,17 @@ absl::Status Shell::Serve(const Offer& offer) const {
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;
-  MeasureCalls(builder);
-builder.AddListeningPort(address, security_.pair ? GuardedCredentials(*security_.pair, guard()) : grpc::InsecureServerCredentials(), &port)
-.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsPerConnection)
+  std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> interceptors;
+  interceptors.push_back(MeasureCalls());
+  interceptors.push_back(LimitBuiltInStreams(guard()));
+  builder.experimental().SetInterceptorCreators(std::move(interceptors));
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(kMaxBufferedBytes));
+  builder
+      .AddListeningPort(
+          address,
+          security_.pair ? GuardedCredentials(*security_.pair, guard()) : grpc::InsecureServerCredentials(),
+          &port)
+      .AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsPerConnection)
       .SetMaxReceiveMessageSize(offer.max_request_bytes)
       .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
       .AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs)
@@ -130,7 +138,8 @@ builder.AddListeningPort(address, security_.pair ? GuardedCredentials(*security_
     return absl::UnavailableError(fmt::format("--listen: cannot listen on {}; is it in use?", address));
 
   const std::string bound = fmt::format("{}:{}", address.substr(0, address.rfind(':')), port);
-  spdlog::info("{} {} is serving on {}{}", identity_.name, ReleaseVersion(), bound, serves_tls() ? "" : ", without TLS or authentication");
+  spdlog::info("{} {} is serving on {}{}", identity_.name, ReleaseVersion(), bound,
+               serves_tls() ? "" : ", without TLS or authentication");
   char host[HOST_NAME_MAX + 1] = {};
   gethostname(host, HOST_NAME_MAX);
   if (offer.on_listening) offer.on_listening(fmt::format("{}_{}", host, bound));
@@ -159,7 +168,8 @@ int Main(int argc, char** argv, Identity identity, const std::function<absl::Sta
   const absl::Status parsed = ParseFlags(argc, argv, identity);
   absl::StatusOr<kube::Config> config =
       parsed.ok() ? kube::LoadConfig(absl::GetFlag(FLAGS_kubeconfig)) : parsed;
-  absl::StatusOr<Security> security = config.ok() ? Security::FromFlags(*config, identity.rules) : config.status();
+  absl::StatusOr<Security> security =
+      config.ok() ? Security::FromFlags(*config, identity.rules) : config.status();
   if (!security.ok()) {
     fmt::print(stderr, "{}: {}\n", identity.name, security.status());
     return 2;

@@ -20,8 +20,10 @@ void DropBookkeeping(json::Value& object) {
        {rollout::kRevisionAnnotation, rollout::kContentHashAnnotation, rollout::kReleasedAnnotation,
         rollout::kPackageAnnotation, rollout::kVersionAnnotation})
     json::Edit(object, "metadata.annotations").erase(key);
-  for (const char* key : {rollout::kOwnerKindLabel, rollout::kOwnerNameLabel, rollout::kOwnerUidLabel,
-                          rollout::kManagedByLabel})
+  // A Deployment that was taken over has the first two as labels.
+  for (const char* key :
+       {rollout::kRevisionAnnotation, rollout::kContentHashAnnotation, rollout::kOwnerKindLabel,
+        rollout::kOwnerNameLabel, rollout::kOwnerUidLabel, rollout::kManagedByLabel})
     json::Edit(object, "metadata.labels").erase(key);
 }
 
