@@ -8,10 +8,13 @@ declare -A address
 read_addresses() {
   local port use
   port=$(<"$state/first-port")
-  for use in etcd etcd-peer kube-apiserver registry catalogs {watcher,resolver,status}{,-http}; do
+  for use in etcd etcd-peer kube-apiserver registry catalogs{,-2} {watcher,resolver,status}{,-2}{,-http}; do
     address[$use]=127.0.0.1:$((port++))
   done
 }
+
+# Prints the gRPC addresses of both replicas of a service.
+replicas_of() { echo "${address[$1]},${address[$1-2]}"; }
 
 # write_kubeconfig FILE TOKEN
 write_kubeconfig() {
@@ -36,14 +39,21 @@ write_env() {
   printf 'export PATH=%q:%q:"$PATH":%q\n' "$state/bin" "${build_dir:?}/bin" "${tools_dir:?}/bin"
   printf 'export CHANDLER_CLUSTER_DIR=%q\n' "$cluster_dir"
   printf 'export CHANDLER_CA=%q\n' "$state/ca/ca.crt"
-  for name in registry catalogs {watcher,resolver,status}{,-http}; do
+  if is_secure; then
+    printf 'export CHANDLER_SERVER_CA=%q\n' "$state/tls/resolver/ca.crt"
+  else
+    echo 'unset CHANDLER_SERVER_CA'
+  fi
+  for name in registry catalogs{,-2} {watcher,resolver,status}{,-2}{,-http}; do
     printf 'export CHANDLER_%s=%s\n' "$(tr a-z- A-Z_ <<<"$name")" "${address[$name]}"
   done
 }
 
+# write_cluster_files IS_SECURE
 write_cluster_files() {
   mkdir -p "$state/ca" "$state/bin"
   free_ports >"$state/first-port"
+  if $1; then touch "$state/secure"; fi
   read_addresses
   ln -s "$(realpath -s "$(command -v kubectl)")" "$state/bin/kubectl"
 
@@ -52,6 +62,8 @@ write_cluster_files() {
   openssl req -x509 -key "$state/tls.key" -out "$state/ca/ca.crt" -days 365 -subj /CN=chandler-local \
     -addext subjectAltName=IP:127.0.0.1,DNS:localhost
   openssl ecparam -genkey -name prime256v1 -noout -out "$state/accounts.key"
+  openssl ecparam -genkey -name prime256v1 -noout -out "$state/client-ca.key"
+  openssl req -x509 -key "$state/client-ca.key" -out "$state/client-ca.crt" -days 365 -subj /CN=chandler-local-clients
 
   local user token
   for user in admin kube-controller-manager standin; do

@@ -63,14 +63,14 @@ await() {
   done
 }
 
-# Prints the first of 16 loopback ports in a row that no socket uses. They lie below the range from which
+# Prints the first of 32 loopback ports in a row that no socket uses. They lie below the range from which
 # the kernel gives ports to clients, so a stopped server finds its own free again.
 free_ports() {
   local used first
   used=$(awk '{ sub(/.*:/, "", $2); print $2 }' /proc/net/tcp*)
-  for first in $(shuf --input-range 1250-2000); do
-    if ! grep -q "^$(printf %03X "$first")" <<<"$used"; then
-      echo $((first * 16))
+  for first in $(shuf --input-range 625-1000); do
+    if ! grep -qE "^($(printf '%03X|%03X' $((first * 2)) $((first * 2 + 1))))" <<<"$used"; then
+      echo $((first * 32))
       return
     fi
   done
