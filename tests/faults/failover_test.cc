@@ -57,8 +57,8 @@ TEST_F(FailoverTest, ALeaderThatFreezesOrDiesIsReplacedAsItsLeaseLapsesAndWrites
   const std::string killed = HolderOf("status");
   const absl::Time start = absl::Now();
   Fleet fleet("failover", 8);
-  ASSERT_TRUE(
-      Await({kube::kCrdKind, "", "widgets.failover-0.example.com"}, std::not_fn(&json::Value::is_null)));
+  ASSERT_TRUE(Await({{"olm.operatorframework.io", "v1", "ClusterObjectSet"}, "", "failover-0-1"},
+                    std::not_fn(&json::Value::is_null)));
   Signal(frozen, SIGSTOP);  // In the thick of the rollouts.
   Kill(killed);
   for (const std::string& follower : {TwinOf(frozen), TwinOf(killed)}) {

@@ -23,44 +23,35 @@ uint32_t NumberFromEnvironment(const char* name, uint32_t fallback) {
   return *number;
 }
 
-// Each replica's resident memory over time.
+// Each service's resident memory over time. It is that of the larger replica, since the work moves between
+// them.
 class MemoryRecord {
  public:
   void Sample() {
-    for (const std::string& replica : kReplicas)
-      samples_[replica].push_back({absl::Now(), PidOf(replica), ProcessFigure(replica, "VmRSS")});
+    for (const std::string service : {"watcher", "resolver", "status"}) {
+      kib_[service].push_back(std::max(ResidentKib(service), ResidentKib(TwinOf(service))));
+    }
   }
 
-  // Compares medians over the first and the last quarter of the time since `start`, or since the process
-  // began.
-  void ExpectNoGrowth(absl::Time start, bool is_binding) const {
-    for (auto [replica, samples] : samples_) {
-      std::erase_if(samples, [start, pid = samples.back().pid](const Reading& one) {
-        return one.time < start || one.pid != pid;
-      });
-      const size_t quarter = (samples.size() + 3) / 4;
-      const double early = MedianMib(std::span(samples).first(quarter));
-      const double late = MedianMib(std::span(samples).last(quarter));
-      fmt::print("{}: {:.1f} MiB, then {:.1f} MiB, over {:.0f} s\n", replica, early, late,
-                 absl::ToDoubleSeconds(samples.back().time - samples.front().time));
-      if (is_binding) EXPECT_LE(late, early * 1.1) << replica << " has grown";
+  // Compares the medians of the first and the last quarter of the samples.
+  void ExpectNoGrowth() const {
+    for (const auto& [service, kib] : kib_) {
+      const size_t quarter = (kib.size() + 3) / 4;
+      const double early = MedianMib(std::span(kib).first(quarter));
+      const double late = MedianMib(std::span(kib).last(quarter));
+      fmt::print("{}: {:.1f} MiB, then {:.1f} MiB\n", service, early, late);
+      EXPECT_LE(late, early * 1.1) << service << " has grown";
     }
   }
 
  private:
-  struct Reading {
-    absl::Time time;
-    pid_t pid = 0;
-    int64_t kib = 0;
-  };
-
-  static double MedianMib(std::span<Reading> readings) {
-    std::vector<Reading> sorted(readings.begin(), readings.end());
-    std::ranges::sort(sorted, {}, &Reading::kib);
-    return static_cast<double>(sorted[sorted.size() / 2].kib) / 1024;
+  static double MedianMib(std::span<const int64_t> kib) {
+    std::vector<int64_t> sorted(kib.begin(), kib.end());
+    std::ranges::sort(sorted);
+    return static_cast<double>(sorted[sorted.size() / 2]) / 1024;
   }
 
-  std::map<std::string, std::vector<Reading>> samples_;
+  std::map<std::string, std::vector<int64_t>> kib_;
 };
 
 testing::AssertionResult IsAtRest(Fleet& fleet) {
@@ -115,7 +106,7 @@ TEST_F(FaultRunTest, EndsConvergedWithNoDataLostNoStrayWriteAndNoGrowth) {
                           disk);
   while (!mischief.over()) {
     fleet.Change(dice);
-    memory.Sample();
+    if (is_long && absl::Now() > start + length / 2) memory.Sample();
     absl::SleepFor(is_long ? kPace * 3 : kPace);
   }
   const absl::Time mended = absl::Now();
@@ -135,7 +126,7 @@ TEST_F(FaultRunTest, EndsConvergedWithNoDataLostNoStrayWriteAndNoGrowth) {
              disk.is_tmpfs() ? "on a tmpfs" : "under a limit on file size");
   EXPECT_GT(tenures.writes, 0);
   EXPECT_THAT(tenures.strays, testing::IsEmpty());
-  memory.ExpectNoGrowth(is_long ? start + length / 2 : start, is_long);
+  memory.ExpectNoGrowth();
 }
 
 }  // namespace

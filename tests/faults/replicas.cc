@@ -9,11 +9,11 @@
 namespace chandler::test {
 namespace {
 
-int64_t FigureOfPid(pid_t pid, std::string_view name) {
+int64_t ResidentKibOf(pid_t pid) {
   const std::string status = ReadFile(fmt::format("/proc/{}/status", pid)).value_or("");
   for (const std::string_view line : Split(status, '\n')) {
     const std::vector<std::string_view> parts = Split(line, ':');
-    if (parts.front() == name)
+    if (parts.front() == "VmRSS")
       return ParseInteger<int64_t>(Split(Trim(parts.back()), ' ').front()).value_or(0);
   }
   return 0;
@@ -49,16 +49,14 @@ testing::AssertionResult AwaitHolder(const std::string& service, const std::stri
 pid_t PidOf(const std::string& process) {
   const pid_t pid =
       ParseInteger<pid_t>(Trim(ReadFile(ClusterDir() / (process + ".pid")).value_or(""))).value_or(0);
-  return FigureOfPid(pid, "VmRSS") > 0 ? pid : 0;  // A zombie has none.
+  return ResidentKibOf(pid) > 0 ? pid : 0;  // A zombie has none.
 }
 
 void Signal(const std::string& process, int signal) {
   if (const pid_t pid = PidOf(process); pid > 0) kill(pid, signal);
 }
 
-int64_t ProcessFigure(const std::string& process, std::string_view name) {
-  return FigureOfPid(PidOf(process), name);
-}
+int64_t ResidentKib(const std::string& process) { return ResidentKibOf(PidOf(process)); }
 
 size_t CountInLog(const std::string& process, std::string_view text) {
   const std::string log = ReadFile(ClusterDir() / (process + ".log")).value();

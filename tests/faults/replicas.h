@@ -29,8 +29,8 @@ pid_t PidOf(const std::string& process);
 // Does nothing if it does not run.
 void Signal(const std::string& process, int signal);
 
-// A line of /proc/PID/status, such as "VmRSS" (in KiB) or "Threads". Zero if it does not run.
-int64_t ProcessFigure(const std::string& process, std::string_view name);
+// Zero if it does not run.
+int64_t ResidentKib(const std::string& process);
 
 // How often `text` is in the process's log, over all its lives.
 size_t CountInLog(const std::string& process, std::string_view text);
