@@ -2,11 +2,11 @@
 #include <thread>
 
 #include <absl/time/clock.h>
-#include <grpcpp/create_channel.h>
 
 #include "bench/support.h"
 #include "chandler/status/v1/status.grpc.pb.h"
 #include "libs/common/base/files.h"
+#include "tests/support/cluster/channel.h"
 #include "tests/support/cluster/objects.h"
 
 namespace chandler::bench {
@@ -32,7 +32,7 @@ bool GatherCrowd(status::v1::StatusService::Stub& stub) {
   const std::string path = test::ClusterDir() / "crowd.yaml";
   if (!WriteFile(path, fmt::format("clusterOperators: [{{name: crowd, reporters: [{}]}}]", names)).ok())
     return false;
-  test::Restart("status", "--cluster-operators " + path);
+  test::Restart("status", "--caller-rate 1000000 --cluster-operators " + path);
   if (!test::Apply(
            "apiVersion: config.openshift.io/v1\nkind: ClusterOperator\nmetadata: {name: crowd}\nspec: {}")
            .ok())
@@ -45,10 +45,7 @@ bool GatherCrowd(status::v1::StatusService::Stub& stub) {
 
 // Each reporter repeats itself as fast as it is answered. The goal is no request to the API server at all.
 void FiftyUnchangedReporters(benchmark::State& state) {
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  const auto stub = status::v1::StatusService::NewStub(grpc::CreateCustomChannel(
-      test::ClusterEnv("CHANDLER_STATUS"), grpc::InsecureChannelCredentials(), arguments));
+  const auto stub = status::v1::StatusService::NewStub(test::ChannelTo("status"));
   if (!GatherCrowd(*stub)) return state.SkipWithError("the first reports were not stored");
   absl::SleepFor(absl::Seconds(1));  // For the Events about those.
 

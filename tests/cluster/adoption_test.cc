@@ -1,12 +1,12 @@
 #include <absl/strings/escaping.h>
 #include <absl/synchronization/mutex.h>
 #include <absl/time/clock.h>
-#include <grpcpp/create_channel.h>
 
 #include "libs/common/base/files.h"
 #include "libs/common/json/documents.h"
 #include "libs/common/mirror/mirror.h"
 #include "tests/cluster/olm_v0_crds.h"
+#include "tests/support/cluster/channel.h"
 #include "tests/support/cluster/objects.h"
 #include "tests/support/registry/registry.h"
 #include "tests/unit/image/fake_server.h"
@@ -379,10 +379,9 @@ using NoCsvKindTest = ClusterTest;
 
 TEST_F(NoCsvKindTest, AdoptionNeverStartsAndTheServiceIsReady) {
   // The watcher takes a moment to notice that an earlier test removed the kind.
-  const mirror::Mirror kind(
-      grpc::CreateChannel(ClusterEnv("CHANDLER_WATCHER"), grpc::InsecureChannelCredentials()),
-      {.gvk = {"operators.coreos.com", "v1alpha1", "ClusterServiceVersion"},
-       .field_selector = "metadata.name=-"});
+  const mirror::Mirror kind(ChannelTo("watcher"),
+                            {.gvk = {"operators.coreos.com", "v1alpha1", "ClusterServiceVersion"},
+                             .field_selector = "metadata.name=-"});
   ASSERT_TRUE(Eventually([&] { return testing::AssertionResult(kind.state() == mirror::State::kAbsent); }));
   Restart("status");
   EXPECT_THAT(

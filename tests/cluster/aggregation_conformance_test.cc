@@ -1,8 +1,7 @@
-#include <grpcpp/create_channel.h>
-
 #include "chandler/status/v1/status.grpc.pb.h"
 #include "libs/common/server/convert.h"
 #include "tests/conformance/status/cases.h"
+#include "tests/support/cluster/channel.h"
 #include "tests/support/cluster/cluster.h"
 
 namespace chandler::test {
@@ -10,10 +9,7 @@ namespace {
 
 TEST(AggregationConformanceTest, TheRpcGivesTheRecordedConditions) {
   SKIP_WITHOUT_SHARED();
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  const auto stub = status::v1::StatusService::NewStub(grpc::CreateCustomChannel(
-      ClusterEnv("CHANDLER_STATUS"), grpc::InsecureChannelCredentials(), arguments));
+  const auto stub = status::v1::StatusService::NewStub(ChannelTo("status"));
   CheckAggregationCases([&](const json::Value& input) {
     status::v1::AggregateRequest request;
     for (const std::string& name : json::Texts(input, "controllers")) request.add_reporters(name);

@@ -12,9 +12,9 @@ http::Response AskCatalog(const std::string& catalog, std::string_view path, con
                           const std::string& method) {
   return http::Client()
       .Send({.method = method,
-             .url = fmt::format("http://{}/catalogs/{}{}", ClusterEnv("CHANDLER_CATALOGS"), catalog, path),
+             .url = fmt::format("https://{}/catalogs/{}{}", ClusterEnv("CHANDLER_CATALOGS"), catalog, path),
              .headers = headers,
-             .transport = std::make_shared<http::Transport>(http::Transport{.proxy = ""})})
+             .transport = ServiceTransport()})
       .value();
 }
 

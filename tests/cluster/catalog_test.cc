@@ -45,7 +45,7 @@ TEST_F(ClusterCatalogTest, ASuccessNamesTheDigestAndWhereItIsServed) {
   EXPECT_EQ(ConditionOf(catalog, "Serving"), "True Available: Serving desired content from resolved source");
   EXPECT_EQ(json::Text(catalog, "status.resolvedSource.image.ref"), pinned);
   EXPECT_EQ(json::Text(catalog, "status.urls.base"),
-            fmt::format("http://{}/catalogs/{}", ClusterEnv("CHANDLER_CATALOGS"), name));
+            fmt::format("https://{}/catalogs/{}", ClusterEnv("CHANDLER_CATALOGS"), name));
   EXPECT_EQ(json::TextMembers(catalog, "metadata.labels")["olm.operatorframework.io/metadata.name"], name);
 }
 
@@ -236,24 +236,19 @@ TEST_F(ClusterCatalogTest, AnswersAreTheSameWithoutTheDiskCacheAndAfterARestart)
 TEST_F(ClusterCatalogTest, AReplicaThatDoesNotLeadGivesTheSameAnswer) {
   const std::string blob = NoteBlob("p", "a");
   ASSERT_TRUE(ServeBlobs(blob));
-  const auto free_address = [] { return fmt::format("127.0.0.1:{}", FreeLoopbackPort()); };
-  const std::string address = free_address();
-  constexpr char kAskReplica[] = R"sh(
-    "$@" >&2 &
-    curl --silent --include --noproxy '*' --retry 30 --retry-delay 1 --retry-connrefused "$0"
-    kill $!
-    wait)sh";
-  const Finished asked =
-      test::Run({"bash", "-c", kAskReplica, "http://" + address + "/catalogs/" + name + kAllBlobs,
-                 BuildDir() / "bin/chandler-resolver", "--insecure", "--catalog-listen=" + address,
-                 "--listen=" + free_address(), "--http-listen=" + free_address(),
-                 "--kubeconfig=" + ClusterEnv("KUBECONFIG"), "--watcher=" + ClusterEnv("CHANDLER_WATCHER"),
-                 "--status=" + ClusterEnv("CHANDLER_STATUS"), "--pull-cas-dir", ClusterDir() / "state/ca"});
-  TextMap leaders = AskCatalog(name, kAllBlobs).headers;
-  EXPECT_THAT(asked.out, testing::AllOf(testing::HasSubstr("ETag: " + leaders["etag"]),
-                                        testing::HasSubstr("Last-Modified: " + leaders["last-modified"]),
-                                        testing::EndsWith(blob)))
-      << asked.err;
+  Start("resolver-2");
+  const absl::Cleanup stop = [] { Kill("resolver-2"); };
+  http::Response answer;
+  EXPECT_TRUE(Eventually([&] {
+    answer = http::Client()
+                 .Send({.url = fmt::format("https://{}/catalogs/{}{}", ClusterEnv("CHANDLER_CATALOGS_2"),
+                                           name, kAllBlobs),
+                        .transport = ServiceTransport()})
+                 .value();
+    return testing::AssertionResult(answer.code == 200) << answer.body;
+  }));
+  EXPECT_EQ(answer.body, blob);
+  EXPECT_EQ(answer.headers, AskCatalog(name, kAllBlobs).headers);
 }
 
 TEST_F(ClusterCatalogTest, ClientsThatStopReadingDelayNobodyElse) {
@@ -265,12 +260,15 @@ TEST_F(ClusterCatalogTest, ClientsThatStopReadingDelayNobodyElse) {
   std::list<std::jthread> clients;
   const absl::Cleanup release = [&] { released = true; };
   for (int i = 0; i < kSlowClients; ++i) {
-    clients.emplace_back([&, origin = "http://" + ClusterEnv("CHANDLER_CATALOGS")] {
-      httplib::Client(origin).Get("/catalogs/" + name + kAllBlobs, [&](const char*, size_t) {
-        for (++stalled; !released;) absl::SleepFor(absl::Milliseconds(20));
-        return false;
-      });
-    });
+    clients.emplace_back(
+        [&, origin = "https://" + ClusterEnv("CHANDLER_CATALOGS"), ca = ClusterEnv("CHANDLER_SERVER_CA")] {
+          httplib::Client client(origin);
+          client.set_ca_cert_path(ca);
+          client.Get("/catalogs/" + name + kAllBlobs, [&](const char*, size_t) {
+            for (++stalled; !released;) absl::SleepFor(absl::Milliseconds(20));
+            return false;
+          });
+        });
     absl::SleepFor(absl::Milliseconds(2));
   }
   ASSERT_TRUE(Eventually([&] { return testing::AssertionResult(stalled == kSlowClients) << stalled; }));

@@ -8,22 +8,21 @@ namespace {
 
 class CliTest : public ExtensionTest {
  protected:
-  static Finished Cli(std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), BuildDir() / "bin/chandler");
-    return test::Run(arguments);
+  static Finished Cli(const std::vector<std::string>& arguments) {
+    return test::Run(ChandlerCommand(arguments));
   }
 
   Finished Offline(std::vector<std::string> arguments) const {
     const std::filesystem::path ca = ClusterEnv("CHANDLER_CA");
     arguments.insert(arguments.end(),
                      {"--ca-dir", ca.parent_path(), "--cache-dir", scratch_.path() / "cache"});
-    return Cli(std::move(arguments));
+    return Cli(arguments);
   }
 
   Finished Served(std::vector<std::string> arguments) const {
     arguments.insert(arguments.end(),
                      {"--server", ClusterEnv("CHANDLER_RESOLVER"), "--selector", "test=" + name});
-    return Cli(std::move(arguments));
+    return Cli(arguments);
   }
 
   // The test's catalog, as --catalog takes it.

@@ -7,6 +7,7 @@ namespace chandler::test {
 CommandTest::Words CommandTest::Environment(const Words& settings) {
   Words line = {"env",
                 "KUBECONFIG=" + ClusterEnv("KUBECONFIG"),
+                "CHANDLER_SERVER_CA=" + ClusterEnv("CHANDLER_SERVER_CA"),
                 "CHANDLER_RESOLVER=",
                 "CHANDLER_STATUS=",
                 "CHANDLER_NAMESPACE=",
@@ -43,8 +44,6 @@ std::string CommandTest::KubeconfigWith(std::string_view user, std::string_view 
   EXPECT_OK(WriteFile(path, json::Serialize(config)));
   return path;
 }
-
-std::string CommandTest::AdminToken() { return kube::LoadConfig(ClusterEnv("KUBECONFIG")).value().token; }
 
 void CommandTest::GrantGroup(std::string_view rules) const {
   EXPECT_OK(Apply(fmt::format(R"(

@@ -20,7 +20,6 @@ class CommandTest : public ExtensionTest {
 
   // Writes a kubeconfig for the cluster and returns its path. Both arguments are YAML; the second is merged.
   std::string KubeconfigWith(std::string_view user, std::string_view cluster = "{}") const;
-  static std::string AdminToken();
 
   // Gives the group named after the test these RBAC rules, in YAML, until the test ends.
   void GrantGroup(std::string_view rules) const;

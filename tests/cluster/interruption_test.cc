@@ -12,7 +12,8 @@ namespace {
 // Stands between the resolver and the real API server, to interfere with its writes.
 class WriteTap {
  public:
-  // Called for each write that is no Lease, Event or dry run. It sends the write by calling `forward`.
+  // Called for each write that is no Lease, Event, review or dry run. It sends the write by calling
+  // `forward`.
   using Hook = std::function<void(const httplib::Request&, const std::function<void()>& forward)>;
 
   explicit WriteTap(Hook hook)
@@ -22,7 +23,7 @@ class WriteTap {
       const auto forward = [&] { Forward(request, response); };
       const bool counts = request.method != "GET" && !request.has_param("dryRun") &&
                           request.path.find("/leases") == std::string::npos &&
-                          !request.path.ends_with("/events");
+                          !request.path.ends_with("/events") && !request.path.ends_with("reviews");
       counts ? hook_(request, forward) : forward();
     };
     server_.new_task_queue = [] { return new httplib::ThreadPool(32); };

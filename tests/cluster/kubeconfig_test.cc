@@ -38,7 +38,7 @@ cd "$FOLDER" && printf '%s\n' "$KUBERNETES_EXEC_INFO" >>"$1" && sed -n "$(wc -l 
 
   static absl::StatusOr<json::Value> WhoAmI(kube::Client& client, std::string impersonate = "") {
     kube::Call call = kube::Create({{"authentication.k8s.io", "v1", "SelfSubjectReview"}}, "{}");
-    call.impersonate = std::move(impersonate);
+    call.impersonate.name = std::move(impersonate);
     ASSIGN_OR_RETURN(const std::string body, client.Send(std::move(call)));
     return json::At(Yaml(body), "status.userInfo");
   }

@@ -114,9 +114,8 @@ class MigrateTest : public ExtensionTest {
 
   Finished Migrate(std::vector<std::string> arguments) const {
     arguments.insert(arguments.begin(),
-                     {BuildDir() / "bin/chandler", "migrate", "-n", name, "--timeout=90s", "--kubeconfig",
-                      ClusterEnv("KUBECONFIG"), "--server", ClusterEnv("CHANDLER_RESOLVER")});
-    return test::Run(arguments);
+                     {"migrate", "-n", name, "--timeout=90s", "--server", AddressOf("resolver")});
+    return test::Run(ChandlerCommand(arguments));
   }
 
   void ExpectSameUids() const {

@@ -12,9 +12,8 @@ using testing::HasSubstr;
 class PreviewTest : public ExtensionTest {
  protected:
   static Finished Previewed(std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(),
-                     {BuildDir() / "bin/chandler", "preview", "--server", ClusterEnv("CHANDLER_RESOLVER")});
-    return test::Run(arguments);
+    arguments.insert(arguments.begin(), {"preview", "--server", AddressOf("resolver")});
+    return test::Run(ChandlerCommand(arguments));
   }
 
   std::string ManifestFile(std::string_view spec) const {

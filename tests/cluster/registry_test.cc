@@ -86,7 +86,7 @@ class RegistryTest : public ExtensionTest {
     TunnelProxy proxy{registry.host()};
   };
 
-  static std::filesystem::path TrustedCa() { return ClusterDir() / "state/ca/private.crt"; }
+  static std::filesystem::path TrustedCa() { return ClusterDir() / "state/pull-cas/resolver/private.crt"; }
   static std::filesystem::path Setting(std::string_view file) { return suite->settings.path() / file; }
 
   static void RestartResolver() {

@@ -1,5 +1,3 @@
-#include <absl/strings/ascii.h>
-
 #include "libs/common/base/files.h"
 #include "tests/support/base/paths.h"
 #include "tests/support/base/process.h"
@@ -21,15 +19,11 @@ struct Service {
 
 void PrintTo(const Service& service, std::ostream* out) { *out << service.name; }
 
-std::string AddressOf(const std::string& name) {
-  return ClusterEnv("CHANDLER_" + absl::AsciiStrToUpper(name));
-}
-
 class ShellTest : public ClusterTest, public testing::WithParamInterface<Service> {
  protected:
   static Finished Grpcurl(const std::string& request, const std::string& method) {
-    return test::Run({"env", "PATH=" + ClusterEnv("PATH"), "grpcurl", "-plaintext", "-emit-defaults",
-                      "-max-time", "2", "-d", request, AddressOf(GetParam().name), method});
+    return test::Run(GrpcurlCommand(
+        {"-emit-defaults", "-max-time", "2", "-d", request, AddressOf(GetParam().name), method}));
   }
 
   // One more replica, with the default addresses of its own.
@@ -82,7 +76,7 @@ TEST_P(ShellTest, GrpcurlListsAndCallsItThroughReflection) {
   EXPECT_THAT(call.out, HasSubstr(GetParam().reply)) << call.err;
 }
 
-TEST_P(ShellTest, DoesNotStartWithoutInsecure) {
+TEST_P(ShellTest, DoesNotStartWithoutACertificateOrInsecure) {
   const Finished finished = test::Run(Replica({"timeout", "20"}));
   EXPECT_EQ(finished.exit_code, 2);
   EXPECT_THAT(finished.err, HasSubstr("--insecure"));

@@ -223,42 +223,40 @@ TEST_F(StatusTest, PublishesRelatedObjectsAndRecordsChangesAsEvents) {
 
 TEST_F(StatusTest, AReplicaThatDoesNotLeadPassesReportsOn) {
   const kube::Ref ref = Create("forwarded");
-  const auto free_address = [] { return fmt::format("127.0.0.1:{}", FreeLoopbackPort()); };
-  const std::string address = free_address();
-  constexpr char kReportToReplica[] = R"sh(
-    "$@" >&2 &
-    report() {
-      grpcurl -plaintext -d '{"cluster_operator": "forwarded", "reporter": "'"$1"'", "result": 1}' \
-        "$0" chandler.status.v1.StatusService/Report 2>&1
-    }
-    for _ in {1..100}; do report A && break; sleep 0.2; done
-    report Stranger
-    kill $!
-    wait)sh";
-  const Finished run =
-      test::Run({"bash", "-c", "PATH=$1; shift;" + std::string(kReportToReplica), address, ClusterEnv("PATH"),
-                 BuildDir() / "bin/chandler-status", "--insecure", "--listen=" + address,
-                 "--http-listen=" + free_address(), "--kubeconfig=" + ClusterEnv("KUBECONFIG"),
-                 "--watcher=" + ClusterEnv("CHANDLER_WATCHER")});
-  EXPECT_THAT(ConditionOf(GetObject(ref), "AAvailable"), StartsWith("True")) << run.out << run.err;
-  EXPECT_THAT(run.out, testing::AllOf(HasSubstr("NotFound"), HasSubstr("has no reporter")));
-  EXPECT_THAT(run.err, Not(HasSubstr("holding Lease")));
+  Start("status-2");
+  const auto report = [](std::string_view reporter) {
+    return CallRpc(
+               "status-2", "chandler.status.v1.StatusService/Report",
+               fmt::format(R"({{"cluster_operator": "forwarded", "reporter": "{}", "result": 1}})", reporter))
+        .status();
+  };
+  EXPECT_TRUE(Eventually([&] {
+    const absl::Status sent = report("A");
+    return testing::AssertionResult(sent.ok()) << sent;
+  }));
+  EXPECT_THAT(ConditionOf(GetObject(ref), "AAvailable"), StartsWith("True"));
+  const absl::Status refusal = report("Stranger");
+  EXPECT_TRUE(absl::IsNotFound(refusal)) << refusal;
+  EXPECT_THAT(refusal, FailsWith("has no reporter"));
+  EXPECT_THAT(GetHttp("status-2", "/metrics").value().body,
+              HasSubstr(R"(leader_election_master_status{name="chandler-status"} 0)"));
+  Kill("status-2");
 }
 
 TEST_F(StatusTest, TheStreamAndTheCommandFollowAChange) {
   const kube::Ref ref = Create("watched");
   const TempDir folder = TempDir::Create().value();
   constexpr char kFollow[] = R"sh(
-    cd "$0"; PATH=$1
-    timeout 60 "$2" status --watch --kubeconfig "$3" >screen &
-    timeout 60 grpcurl -plaintext -d '{"cluster_operator": "watched"}' "$4" \
-      chandler.status.v1.StatusService/WatchStatus >stream 2>&1
+    cd "$0"
+    timeout 60 "$1" status --watch --kubeconfig "$2" >screen &
+    timeout 60 "${@:3}" >stream 2>&1
     kill $!)sh";
   const std::string program = BuildDir() / "bin/chandler";
-  const std::jthread followers([&] {
-    test::Run({"bash", "-c", kFollow, folder.path(), ClusterEnv("PATH"), program, ClusterEnv("KUBECONFIG"),
-               ClusterEnv("CHANDLER_STATUS")});
-  });
+  std::vector<std::string> follow =
+      GrpcurlCommand({"-d", R"({"cluster_operator": "watched"})", AddressOf("status"),
+                      "chandler.status.v1.StatusService/WatchStatus"});
+  follow.insert(follow.begin(), {"bash", "-c", kFollow, folder.path(), program, ClusterEnv("KUBECONFIG")});
+  const std::jthread followers([&] { test::Run(follow); });
   const auto shows = [&](const char* file, const char* pattern) {
     return Eventually([&] {
       const std::string text = ReadFile(folder.path() / file).value_or("");

@@ -103,7 +103,8 @@ TEST_F(TunnelTest, AServiceInAnotherNamespaceIsUsedOnlyWhenNamed) {
     closed = released.host();
   }
   Expose(name, "resolver", "a-broken", closed);
-  EXPECT_TRUE(Ended(Command({"search"}), 2, "a namespace that you trust: " + name));
+  EXPECT_TRUE(Ended(Command({"search"}), 2, "a namespace that you trust: "));
+  EXPECT_THAT(Command({"search"}).err, testing::HasSubstr(name));
   const Words preset = {"CHANDLER_RESOLVER=" + ClusterEnv("CHANDLER_RESOLVER")};
   EXPECT_TRUE(Ended(Command({"validate"}, preset), 0));
   EXPECT_TRUE(Ended(Command({"validate", "--context=chandler"}, preset), 2, "there is no Service"));

@@ -9,6 +9,7 @@
 #include "libs/common/controller/leader.h"
 #include "libs/common/mirror/store.h"
 #include "libs/common/server/convert.h"
+#include "tests/support/cluster/channel.h"
 #include "tests/support/cluster/objects.h"
 
 namespace chandler::test::watching {
@@ -27,11 +28,9 @@ class Subscriber {
  public:
   explicit Subscriber(const v1::WatchRequest& request) {
     grpc::ChannelArguments arguments;
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
     arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
     arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);  // Keeps what gRPC reads ahead small.
-    stub_ = v1::WatcherService::NewStub(grpc::CreateCustomChannel(
-        ClusterEnv("CHANDLER_WATCHER"), grpc::InsecureChannelCredentials(), arguments));
+    stub_ = v1::WatcherService::NewStub(ChannelTo("watcher", arguments));
     context_.set_deadline(std::chrono::system_clock::now() + std::chrono::minutes(1));
     stream_ = stub_->Watch(&context_, request);
   }
@@ -244,9 +243,7 @@ TEST_F(WatcherTest, AConfigMapsContentReachesOnlyThoseWhoAskForIt) {
       "annotations: {{kept: x, {}: hunter2}}}}}}",
       ns_, kube::kLastAppliedAnnotation)));
   const kube::Ref map = {{"", "v1", "ConfigMap"}, ns_, "m"};
-  const mirror::Mirror mirror(
-      grpc::CreateChannel(ClusterEnv("CHANDLER_WATCHER"), grpc::InsecureChannelCredentials()),
-      {map.gvk, ns_});
+  const mirror::Mirror mirror(ChannelTo("watcher"), {map.gvk, ns_});
   ASSERT_TRUE(mirror.AwaitSynced(absl::Minutes(1)));
   EXPECT_EQ(mirror.Find("m", ns_)->annotations, (TextMap{{"kept", "x"}}));
 

@@ -6,6 +6,7 @@
 #include <absl/strings/ascii.h>
 #include <unistd.h>
 
+#include "libs/common/base/files.h"
 #include "tests/support/base/paths.h"
 #include "tests/support/base/process.h"
 
@@ -27,7 +28,7 @@ class Lifetime : public testing::Environment {
     if (!variables_.empty()) return variables_;
     if (std::exchange(started_, true)) throw std::runtime_error("the cluster did not start");
     RunScript("cluster", {"down"});
-    RunScript("cluster", {"up", "--owner", std::to_string(getpid())});
+    RunScript("cluster", {"up", "--secure", "--owner", std::to_string(getpid())});
     const std::string dump = RunOrThrow({"bash", "-c", R"(. "$0" && env -0)", ClusterDir() / "env"});
     for (const std::string_view line : Split(dump, '\0')) {
       const size_t equals = line.find('=');
@@ -99,6 +100,31 @@ kube::Client& Admin() {
   return *client;
 }
 
+std::string AdminToken() { return kube::LoadConfig(ClusterEnv("KUBECONFIG")).value().token; }
+
+std::string AddressOf(std::string_view service) { return ClusterEnv(VariableOf(service)); }
+
+std::shared_ptr<const http::Transport> ServiceTransport() {
+  return std::make_shared<http::Transport>(http::Transport{
+      .trusted_certificates = ReadFile(ClusterEnv("CHANDLER_SERVER_CA")).value(), .proxy = ""});
+}
+
+std::vector<std::string> ChandlerCommand(const std::vector<std::string>& arguments) {
+  std::vector<std::string> command = {"env", "KUBECONFIG=" + ClusterEnv("KUBECONFIG"),
+                                      "CHANDLER_SERVER_CA=" + ClusterEnv("CHANDLER_SERVER_CA"),
+                                      BuildDir() / "bin/chandler"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+std::vector<std::string> GrpcurlCommand(const std::vector<std::string>& arguments) {
+  std::vector<std::string> command = {
+      "env", "PATH=" + ClusterEnv("PATH"),           "grpcurl", "-cacert", ClusterEnv("CHANDLER_SERVER_CA"),
+      "-H",  "authorization: Bearer " + AdminToken()};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
 std::string RunScript(std::string_view script, const std::vector<std::string>& arguments,
                       const std::vector<std::string>& settings) {
   std::vector<std::string> command = {"env", "CHANDLER_CLUSTER_DIR=" + ClusterDir().string(),
@@ -124,9 +150,8 @@ void Restart(const std::string& name, const std::string& flags) {
 
 absl::StatusOr<json::Value> CallRpc(std::string_view service, const std::string& method,
                                     std::string_view request_json) {
-  const Finished call = Run({"env", "PATH=" + ClusterEnv("PATH"), "grpcurl", "-plaintext", "-max-time", "60",
-                             "-d", "@", ClusterEnv(VariableOf(service)), method},
-                            request_json);
+  const Finished call =
+      Run(GrpcurlCommand({"-max-time", "60", "-d", "@", AddressOf(service), method}), request_json);
   if (call.exit_code == 0) return json::Parse(call.out);
   // grpcurl exits with 64 plus the RPC's code.
   const bool has_code = call.exit_code > 64 && call.exit_code <= 64 + 16;
@@ -136,8 +161,9 @@ absl::StatusOr<json::Value> CallRpc(std::string_view service, const std::string&
 
 absl::StatusOr<http::Response> GetHttp(std::string_view service, std::string_view path) {
   return http::Client().Send(
-      {.url = fmt::format("http://{}{}", ClusterEnv(VariableOf(service, "_HTTP")), path),
-       .transport = std::make_shared<http::Transport>(http::Transport{.proxy = ""})});
+      {.url = fmt::format("https://{}{}", ClusterEnv(VariableOf(service, "_HTTP")), path),
+       .headers = {{"Authorization", "Bearer " + AdminToken()}},
+       .transport = ServiceTransport()});
 }
 
 AuditMark::AuditMark() : offset_(LogSize("audit")) {}
@@ -152,11 +178,13 @@ std::vector<std::string> AuditMark::Requests() const {
     if (verb == "watch" && json::Text(*event, "stage") != "ResponseStarted") continue;
     const std::string_view service = Split(json::Text(*event, "user.username"), '-').back();
     const json::Value& object = json::At(*event, "objectRef");
+    const std::string_view resource = json::Text(object, "resource");
+    if (resource == "tokenreviews" || resource == "subjectaccessreviews") continue;
     const std::string_view subresource = json::Text(object, "subresource");
-    const std::string target = object.is_null() ? std::string(json::Text(*event, "requestURI"))
-                                                : fmt::format("{}{}{} {}", json::Text(object, "resource"),
-                                                              subresource.empty() ? "" : "/", subresource,
-                                                              json::Text(object, "name"));
+    const std::string target = object.is_null()
+                                   ? std::string(json::Text(*event, "requestURI"))
+                                   : fmt::format("{}{}{} {}", resource, subresource.empty() ? "" : "/",
+                                                 subresource, json::Text(object, "name"));
     requests.push_back(fmt::format("{} {} {}", service, verb, target));
   }
   return requests;

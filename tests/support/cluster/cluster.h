@@ -9,8 +9,9 @@
 #include "libs/common/kube/client.h"
 #include "tests/support/base/matchers.h"
 
-// The local cluster of a test binary. It starts when first needed, in BUILD/test-cluster, and goes down
-// when the binary ends, however it ends. Functions without a status throw if they fail.
+// The local cluster of a test binary. It runs from the chart, with TLS and authentication. It starts when
+// first needed, in BUILD/test-cluster, and goes down when the binary ends, however it ends. Functions without
+// a status throw if they fail.
 namespace chandler::test {
 
 // A fixture that prints, after a failure, what the services logged during the test.
@@ -31,6 +32,18 @@ std::string ClusterEnv(std::string_view name);
 // The API server, as its administrator.
 kube::Client& Admin();
 
+std::string AdminToken();
+
+// HOST:PORT for gRPC. `service` is a process name of scripts/cluster, such as "watcher" or "status-2".
+std::string AddressOf(std::string_view service);
+
+// Trusts the services' certificates.
+std::shared_ptr<const http::Transport> ServiceTransport();
+
+// Command lines that call the services as the administrator.
+std::vector<std::string> ChandlerCommand(const std::vector<std::string>& arguments);
+std::vector<std::string> GrpcurlCommand(const std::vector<std::string>& arguments);
+
 // Runs a program under scripts/ against this cluster and returns its output. `settings` are "NAME=VALUE".
 std::string RunScript(std::string_view script, const std::vector<std::string>& arguments,
                       const std::vector<std::string>& settings = {});
@@ -40,14 +53,14 @@ void Kill(const std::string& name);
 void Start(const std::string& name);
 void Restart(const std::string& name, const std::string& flags = "");
 
-// Calls a unary RPC through grpcurl and reflection. `service` is "watcher", "resolver" or "status".
+// Calls a unary RPC through grpcurl and reflection.
 absl::StatusOr<json::Value> CallRpc(std::string_view service, const std::string& method,
                                     std::string_view request_json);
 
-// GETs a path, such as "/metrics", from a service's HTTP port.
+// GETs a path, such as "/metrics", from a service's HTTP port, as the administrator.
 absl::StatusOr<http::Response> GetHttp(std::string_view service, std::string_view path);
 
-// Chandler's requests to the API server from construction on.
+// Chandler's requests to the API server from construction on, but for those that check its callers.
 class AuditMark {
  public:
   AuditMark();

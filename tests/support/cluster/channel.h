@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include <grpcpp/channel.h>
+#include <grpcpp/support/channel_arguments.h>
+
+namespace chandler::test {
+
+// Connects to a service of the test cluster as its administrator.
+std::shared_ptr<grpc::Channel> ChannelTo(std::string_view service, grpc::ChannelArguments arguments = {});
+
+}  // namespace chandler::test
