@@ -18,7 +18,7 @@ json::Value ReadCrdFile(const std::filesystem::path& path) {
 }
 
 json::Value OurCrd(const std::string& plural) {
-  return ReadCrdFile(SourceDir() / "deploy/helm/chandler/crds" / (plural + ".yaml"));
+  return ReadCrdFile(SourceDir() / "deploy/helm/chandler/definitions" / (plural + ".yaml"));
 }
 
 // The forms in which a kind was first published, the widest last.

@@ -66,6 +66,24 @@ TEST_F(LocalClusterTest, EqualFoldersArePushedAsEqualImages) {
               testing::EndsWith(":latest"));
 }
 
+TEST(ScriptsTest, WithoutSecureTheServicesAnswerInPlaintextAndInstallTheirOwnCrds) {
+  const TempDir folder = TempDir::Create().value();
+  const Finished finished = test::Run({"env", "CHANDLER_CLUSTER_DIR=" + folder.path().string(),
+                                       "CHANDLER_BUILD_DIR=" + BuildDir().string(), "bash", "-ec", R"(
+    trap '"$0" down' EXIT
+    "$0" up --owner $$
+    . "$CHANDLER_CLUSTER_DIR/env"
+    kubectl wait clusteroperator/chandler --for condition=Available --timeout 60s
+    grpcurl -plaintext "$CHANDLER_RESOLVER" list
+    chandler status --reporters
+    ! "$0" up --secure)",
+                                       SourceDir() / "scripts/cluster"});
+  EXPECT_EQ(finished.exit_code, 0) << finished.err;
+  EXPECT_THAT(finished.out,
+              testing::AllOf(testing::HasSubstr("ResolverService"), testing::HasSubstr("ResolverAvailable")));
+  EXPECT_THAT(finished.err, testing::HasSubstr("runs without --secure"));
+}
+
 TEST(ScriptsTest, DownSparesAProcessThatOnlyHasTheSamePid) {
   const TempDir folder = TempDir::Create().value();
   ASSERT_OK(WriteFile(folder.path() / "state/etcd.birth", "of an earlier process\n"));

@@ -175,8 +175,8 @@ TEST(WidenOlmCrdTest, EveryPublishedCrdPassesTheSafetyCheckAndStaysAsWideLater) 
     if (file.path().extension() != ".yaml") continue;
     const json::Value live = Tree(ReadFile(file.path()).value());
     const json::Value ours =
-        Tree(ReadFile(test::SourceDir() /
-                      fmt::format("deploy/helm/chandler/crds/{}.yaml", json::Text(live, "spec.names.plural")))
+        Tree(ReadFile(test::SourceDir() / fmt::format("deploy/helm/chandler/definitions/{}.yaml",
+                                                      json::Text(live, "spec.names.plural")))
                  .value());
     const absl::StatusOr<json::Value> widened = WidenOlmCrd(live, ours);
     ASSERT_OK(widened) << file.path();

@@ -9,6 +9,7 @@ status: {grpc: 7474, metrics: 7475}
 {{- define "chandler.labels" -}}
 app.kubernetes.io/name: chandler
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- end }}
 
@@ -50,17 +51,40 @@ chandler-{{ index . 1 }}.{{ (first .).Release.Namespace }}.svc:{{ index $ports (
 {{- uniq $names | toJson -}}
 {{- end }}
 
+{{/* Not empty if Helm can read the cluster, which `helm template` and Argo CD cannot. */}}
+{{- define "chandler.isOnline" -}}
+{{- if lookup "v1" "Namespace" "" "kube-system" }}true{{ end -}}
+{{- end }}
+
 {{/*
-Not empty if a cluster-scoped object exists and is not this release's, so that Helm would refuse to install it.
-Takes the root, an apiVersion, a kind and a name.
+What the cluster holds of a cluster-scoped object: "ours", "foreign", "absent", "unserved" if even its kind is absent,
+or "unknown". Takes the root, an apiVersion, a kind and a name.
 */}}
-{{- define "chandler.isForeign" -}}
+{{- define "chandler.presence" -}}
 {{- $root := first . -}}
-{{- if $root.Capabilities.APIVersions.Has (printf "%s/%s" (index . 1) (index . 2)) -}}
+{{- if not (include "chandler.isOnline" $root) -}}
+unknown
+{{- else if not ($root.Capabilities.APIVersions.Has (printf "%s/%s" (index . 1) (index . 2))) -}}
+unserved
+{{- else -}}
 {{- with lookup (index . 1) (index . 2) "" (index . 3) -}}
-{{- $marks := .metadata.annotations | default dict -}}
-{{- if or (ne (get $marks "meta.helm.sh/release-name") $root.Release.Name)
-  (ne (get $marks "meta.helm.sh/release-namespace") $root.Release.Namespace) }}true{{ end -}}
+{{- $marks := include "chandler.ownerAnnotations" $root | fromYaml -}}
+{{- $found := pick (.metadata.annotations | default dict) "meta.helm.sh/release-name" "meta.helm.sh/release-namespace" -}}
+{{- deepEqual $marks $found | ternary "ours" "foreign" -}}
+{{- else -}}
+absent
 {{- end -}}
 {{- end -}}
+{{- end }}
+
+{{/* What Helm puts on the objects of a release, but not on hooks. Takes the root. */}}
+{{- define "chandler.ownerAnnotations" -}}
+meta.helm.sh/release-name: {{ quote .Release.Name }}
+meta.helm.sh/release-namespace: {{ quote .Release.Namespace }}
+{{- end }}
+
+{{/* For an object whose kind the services have yet to install. */}}
+{{- define "chandler.argoAnnotations" -}}
+argocd.argoproj.io/sync-wave: "1"
+argocd.argoproj.io/sync-options: SkipDryRunOnMissingResource=true
 {{- end }}

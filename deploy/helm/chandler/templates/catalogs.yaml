@@ -1,5 +1,6 @@
 {{- range $name, $catalog := .Values.catalogs }}
-{{- if not (include "chandler.isForeign" (list $ "olm.operatorframework.io/v1" "ClusterCatalog" $name)) }}
+{{- $presence := include "chandler.presence" (list $ "olm.operatorframework.io/v1" "ClusterCatalog" $name) }}
+{{- if ne $presence "foreign" }}
 ---
 apiVersion: olm.operatorframework.io/v1
 kind: ClusterCatalog
@@ -10,6 +11,13 @@ metadata:
   annotations:
     # Deleted along with the resolver, it would wait for its finalizer for ever.
     helm.sh/resource-policy: keep
+    {{- if eq $presence "unserved" }}
+    {{- /* Only a hook can be of a kind that the same release installs. The next upgrade adopts it. */}}
+    helm.sh/hook: post-install,post-upgrade
+    {{- include "chandler.ownerAnnotations" $ | nindent 4 }}
+    {{- else if eq $presence "unknown" }}
+    {{- include "chandler.argoAnnotations" $ | nindent 4 }}
+    {{- end }}
 spec:
   priority: {{ int64 $catalog.priority }}
   source:
