@@ -1,0 +1,2 @@
+add_test(NAME package COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run")
+set_tests_properties(package PROPERTIES ENVIRONMENT "CHANDLER_BUILD_DIR=${PROJECT_BINARY_DIR}")
