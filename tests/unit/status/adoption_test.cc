@@ -29,7 +29,8 @@ struct Thing {
   Component Read() const {
     json::Value object = json::ParseDocument(rest).value();
     json::Object& metadata = json::Edit(object, "metadata");
-    metadata["name"] = metadata["uid"] = name;
+    metadata["name"] = name;
+    metadata["uid"] = name;
     metadata["namespace"] = ns;
     json::Value applied;
     for (const std::string& label : theirs) json::Edit(object, "metadata.labels")[LabelKey(label)] = "any";
