@@ -85,15 +85,15 @@ from_release() {
   esac
 }
 
-# Installing the registry's package would start a system service on every interface, so it is only unpacked.
-unpack_registry() (
-  have apt-get && mkdir -p "$tools_dir/registry" && cd "$tools_dir/registry" || exit 1
-  say "Unpacking Debian's docker-registry into $PWD"
+# unpack_debian PACKAGE: installing a server's package would start a system service on every interface.
+unpack_debian() (
+  have apt-get && mkdir -p "$tools_dir/$1" && cd "$tools_dir/$1" || exit 1
+  say "Unpacking Debian's $1 into $PWD"
   rm -f ./*.deb
-  if ! apt-get download -qq docker-registry >&2; then
-    as_root apt-get update -qq >&2 && apt-get download -qq docker-registry >&2 || exit 1
+  if ! apt-get download -qq "$1" >&2; then
+    as_root apt-get update -qq >&2 && apt-get download -qq "$1" >&2 || exit 1
   fi
-  dpkg-deb --extract ./*.deb . && ln -sf "$PWD/usr/bin/docker-registry" "$tools_dir/bin/"
+  dpkg-deb --extract ./*.deb . && ln -sf "$PWD"/usr/bin/* "$tools_dir/bin/"
 )
 
 # need_tools NAME...
@@ -106,8 +106,10 @@ need_tools() {
       flock 9
       if have "$name"; then
         exit 0 # Another run fetched it meanwhile.
+      elif [[ $name == promtool ]]; then
+        unpack_debian prometheus
       elif [[ $name == docker-registry ]]; then
-        unpack_registry
+        unpack_debian docker-registry
       else
         from_conda "$name" || from_release "$name"
       fi
