@@ -255,16 +255,19 @@ TEST_F(MigrateTest, EveryReasonIsGivenAtOnceAndNothingChanges) {
   const V0Install old = InstallUnderV0({.account = "installer"}, name + "-old");
   InstallUnderV0({.account = "installer"}, name + "-unknown");
   Serve({install.Bundle("1.0.0"), old.Bundle("2.0.0")});
-  // The caller may read everything and change nothing.
+  // The caller may read everything and preview, and change nothing of OLM's.
   ASSERT_OK(Apply(fmt::format(R"(---
 {{apiVersion: v1, kind: ServiceAccount, metadata: {{name: installer, namespace: {0}}}}}
 ---
+{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: reader, namespace: {0}}}}}
+---
 {{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {{name: {0}-reader}},
-  rules: [{{apiGroups: ["*"], resources: ["*"], verbs: [get, list, impersonate]}}]}}
+  rules: [{{apiGroups: ["*"], resources: ["*"], verbs: [get, list, impersonate]}},
+          {{apiGroups: [olm.operatorframework.io], resources: [clusterextensions], verbs: [create]}}]}}
 ---
 {{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {{name: {0}-reader}},
   roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {0}-reader}},
-  subjects: [{{apiGroup: rbac.authorization.k8s.io, kind: User, name: {0}-reader}}]}})",
+  subjects: [{{kind: ServiceAccount, name: reader, namespace: {0}}}]}})",
                               name)));
   const std::vector<std::string> before = Fingerprint();
   const Finished refused = Migrate({"--all", "--yes"});
@@ -278,11 +281,13 @@ TEST_F(MigrateTest, EveryReasonIsGivenAtOnceAndNothingChanges) {
   Serve({old.Bundle("1.0.0")});
   ASSERT_OK(Patch({{"operators.coreos.com", "v1", "OperatorGroup"}, name, "group"},
                   "{spec: {serviceAccountName: null}}"));
-  const Finished forbidden = Migrate({old.Csv().name, "--yes", "--as", name + "-reader"});
+  const Finished token = test::Run({ClusterDir() / "state/bin/kubectl", "--kubeconfig",
+                                    ClusterEnv("KUBECONFIG"), "create", "token", "reader", "-n", name});
+  const Finished forbidden = Migrate({old.Csv().name, "--yes", "--token", std::string(Trim(token.out))});
   EXPECT_EQ(forbidden.exit_code, 1);
   for (const char* reason :
-       {"cannot create resource \"clusterextensions\"", "cannot delete resource \"subscriptions\"",
-        "cannot patch resource \"clusterserviceversions/status\"", "cannot delete resource \"clusterroles\""})
+       {"cannot delete resource \"subscriptions\"", "cannot patch resource \"clusterserviceversions/status\"",
+        "cannot delete resource \"clusterroles\""})
     EXPECT_THAT(forbidden.err, testing::HasSubstr(reason));
   EXPECT_EQ(Fingerprint(), before);
 }

@@ -92,7 +92,8 @@ TEST_F(TunnelTest, CommandsReachTheServicesThroughTheApiServer) {
 
   GrantGroup("[{apiGroups: [''], resources: [services, pods], verbs: [list]}]");
   EXPECT_TRUE(Eventually([&] {
-    return Ended(Command({"search", "--as=jo", "--as-group", name}), 2, "resource \"pods/portforward\"");
+    return Ended(Command({"search", "--as=jo", "--as-group", name, "--insecure"}), 2,
+                 "resource \"pods/portforward\"");
   }));
 }
 

@@ -182,8 +182,8 @@ TEST_F(WatcherTest, AKindAppearsVanishesAndReappearsAndIsNotPolledWhileAbsent) {
   request_.set_group("watched.example.com");
   request_.set_kind("Gadget");
   request_.set_fields(0, "size");
-  Subscriber gadgets(request_);
-  ASSERT_OK(gadgets.Reach(v1::STATE_ABSENT));
+  std::optional<Subscriber> gadgets(request_);
+  ASSERT_OK(gadgets->Reach(v1::STATE_ABSENT));
   absl::SleepFor(absl::Seconds(7));  // The watcher allows discovery this long to catch up.
   const AuditMark mark;
   absl::SleepFor(absl::Seconds(3.5));  // Longer than any of its retry delays.
@@ -204,12 +204,17 @@ spec:
 {{apiVersion: watched.example.com/{0}, kind: Gadget, metadata: {{name: {0}, namespace: {1}}}, size: 1e20}}
 )",
                                 version, ns_)));
-    ASSERT_OK(gadgets.See("+" + version));
-    EXPECT_EQ(gadgets.store.Find(version, ns_)->fields, R"({"size":100000000000000000000})");
+    if (version ==
+        "v1") {  // The caller's rights to the kind itself could not be checked while it was absent.
+      EXPECT_THAT(gadgets->See("+v1"), FailsWith("call again"));
+      gadgets.emplace(request_);
+    }
+    ASSERT_OK(gadgets->See("+" + version));
+    EXPECT_EQ(gadgets->store.Find(version, ns_)->fields, R"({"size":100000000000000000000})");
     const kube::Ref crd = {kube::kCrdKind, "", "gadgets.watched.example.com"};
     ASSERT_OK(DeleteObject(crd));
-    ASSERT_OK(gadgets.Reach(v1::STATE_ABSENT));
-    EXPECT_THAT(gadgets.store.All(), IsEmpty());
+    ASSERT_OK(gadgets->Reach(v1::STATE_ABSENT));
+    EXPECT_THAT(gadgets->store.All(), IsEmpty());
     ASSERT_TRUE(AwaitGone(crd));
   }
   EXPECT_GT(CountOf(mark, "watched.example.com"), 0);
