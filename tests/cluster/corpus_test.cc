@@ -177,10 +177,7 @@ TEST_F(CorpusTest, EveryRealBundleThatRendersInstalls) {
 TEST_F(CorpusTest, ThePreviewOfEveryRealUpgradeIsWhatTheUpgradeDoes) {
   SKIP_WITHOUT_SHARED();
   ASSERT_NO_FATAL_FAILURE(ServeThirdPartyApis());
-  // Kubernetes' aggregation controller may bring a role back, empty, that an earlier test's uninstall
-  // deleted.
-  ASSERT_OK(
-      DeleteObject({{"rbac.authorization.k8s.io", "v1", "ClusterRole"}, "", "kube-green-manager-role"}));
+
   int pairs = 0;
   std::set<std::string> refused;
   for (const fs::directory_entry& package : fs::directory_iterator(SharedPath("corpus/bundles"))) {

@@ -96,6 +96,29 @@ TEST_F(UninstallTest, OrphanDeletionRemovesNothingEvenIfTheResolverMissesIt) {
   EXPECT_TRUE(AwaitNothingOwned());
 }
 
+TEST_F(UninstallTest, AnAggregatedRoleGoesBeforeItsParts) {
+  SampleBundle bundle = Sample("1.0.0");
+  const std::string start =
+      "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: " + name;
+  bundle.extra_manifests = {
+      start + "-whole}, aggregationRule: {clusterRoleSelectors: [{matchLabels: {part-of: " + name + "}}]}}",
+      start + "-part, labels: {part-of: " + name +
+          "}}, rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]}"};
+  ASSERT_TRUE(Install({bundle}));
+  const kube::Ref whole = {{"rbac.authorization.k8s.io", "v1", "ClusterRole"}, "", name + "-whole"};
+  ASSERT_TRUE(Await(whole, [](const json::Value& role) { return !json::Items(role, "rules").empty(); }));
+  const AuditMark mark;
+  ASSERT_OK(DeleteObject(Extension()));
+  ASSERT_TRUE(AwaitGone(Extension()));
+  std::vector<std::string> deletions = mark.Work();
+  std::erase_if(deletions, [](const std::string& request) {
+    return !request.starts_with("resolver delete clusterroles ");
+  });
+  ASSERT_GE(deletions.size(), 2);
+  EXPECT_THAT(deletions.front(), testing::EndsWith(whole.name));
+  EXPECT_EQ(UidOf(whole), "absent");
+}
+
 TEST_F(UninstallTest, ArchivingOrRemovingARevisionThatCollidedHarmsNothing) {
   const SampleBundle first = Sample("1.0.0");
   const SampleBundle rival = {

@@ -24,6 +24,8 @@
 
 ABSL_FLAG(std::string, kubeconfig, "", "Default: $KUBECONFIG, then the pod's account, then ~/.kube/config.");
 ABSL_FLAG(std::string, listen, "", "HOST:PORT for gRPC. Default: the service's port on loopback.");
+ABSL_FLAG(std::string, advertise, "",
+          "HOST:PORT at which other replicas reach this one. Default: that of --listen.");
 ABSL_FLAG(std::string, http_listen, "",
           "HOST:PORT for /metrics, /healthz and /readyz. Default: the next port.");
 ABSL_FLAG(std::string, system_namespace, "olmv1-system", "Holds the Leases and the content of revisions.");
@@ -111,6 +113,8 @@ absl::Status Shell::Serve(const Offer& offer) const {
 
   const std::string address = FlagOrLoopback(FLAGS_listen, identity_.default_port);
   RETURN_IF_ERROR(Prefixed("--listen", ParseAddress(address).status()));
+  const std::string advertised = absl::GetFlag(FLAGS_advertise);
+  if (!advertised.empty()) RETURN_IF_ERROR(Prefixed("--advertise", ParseAddress(advertised).status()));
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
@@ -142,7 +146,8 @@ absl::Status Shell::Serve(const Offer& offer) const {
                serves_tls() ? "" : ", without TLS or authentication");
   char host[HOST_NAME_MAX + 1] = {};
   gethostname(host, HOST_NAME_MAX);
-  if (offer.on_listening) offer.on_listening(fmt::format("{}_{}", host, bound));
+  if (offer.on_listening)
+    offer.on_listening(fmt::format("{}_{}", host, advertised.empty() ? bound : advertised));
 
   const sigset_t signals = StopSignals();
   int checks = 0;

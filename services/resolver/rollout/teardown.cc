@@ -113,17 +113,24 @@ class Teardown {
   }
 
   absl::Status RemovePhase(const std::vector<kube::Ref>& refs) {
-    ASSIGN_OR_RETURN(std::vector<Held> objects, ReadHeld(refs, {}));
+    const bool has_roles =
+        std::ranges::any_of(refs, [](const kube::Ref& ref) { return ref.gvk.kind == "ClusterRole"; });
+    ASSIGN_OR_RETURN(
+        std::vector<Held> objects,
+        ReadHeld(refs, has_roles ? kube::Projection{.fields = {"aggregationRule"}} : kube::Projection()));
+    std::vector<Held> aggregated;
     std::vector<Held> doomed;
     for (Held& held : objects) {
       ASSIGN_OR_RETURN(const bool may_delete,
                        HoldsData(held.ref) && !held.live.deleted ? DeleteData() : true);
       if (may_delete) {
-        doomed.push_back(std::move(held));
+        (held.live.fields.empty() ? doomed : aggregated).push_back(std::move(held));
       } else {
         RETURN_IF_ERROR(Release(held, "it may hold data"));
       }
     }
+    // Kubernetes applies an aggregated role again when one of its parts goes, and so could bring it back.
+    RETURN_IF_ERROR(Delete(aggregated));
     return Delete(doomed);
   }
 

@@ -7,12 +7,8 @@
 {{- $ports := get (include "chandler.ports" . | fromYaml) $name -}}
 {{- /* Every address, since port forwarding arrives on the pod's loopback. */ -}}
 {{- $any := ternary "[::]" "0.0.0.0" $values.ipv6 -}}
-{{- if eq $name "status" -}}
-{{- /* Its replicas find the leader by this address. */ -}}
-- --listen={{ ternary "[$(POD_IP)]" "$(POD_IP)" $values.ipv6 }}:{{ $ports.grpc }}
-{{- else -}}
 - --listen={{ $any }}:{{ $ports.grpc }}
-{{- end }}
+- --advertise={{ ternary "[$(POD_IP)]" "$(POD_IP)" $values.ipv6 }}:{{ $ports.grpc }}
 - --http-listen={{ $any }}:{{ $ports.metrics }}
 - --system-namespace={{ $root.Release.Namespace }}
 - --log-level={{ $values.log.level }}
