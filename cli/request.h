@@ -30,9 +30,11 @@ json::Value ManifestOf(const json::Value& object);
 absl::StatusOr<json::Value> Amend(kube::Client& client, const std::string& name, const Amendment& amendment);
 
 // Waits as AwaitSettled does, and prints how it stands, or with --output its manifest.
-absl::Status Conclude(const Invocation& invocation, kube::Client& client, const json::Value& written, std::string_view version = {});
+absl::Status Conclude(const Invocation& invocation, kube::Client& client, const json::Value& written,
+                      std::string_view version = {});
 
 // Amend, then Conclude. With --dry-run it prints what would change instead.
-absl::Status ChangeExtension(const Invocation& invocation, kube::Client& client, const Amendment& amendment, std::string_view version = {});
+absl::Status ChangeExtension(const Invocation& invocation, kube::Client& client, const Amendment& amendment,
+                             std::string_view version = {});
 
 }  // namespace chandler::cli

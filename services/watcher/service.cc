@@ -6,8 +6,8 @@
 #include "libs/common/metrics/metrics.h"
 #include "libs/common/server/convert.h"
 #include "services/watcher/feeds.h"
-#include "services/watcher/secrets.h"
 #include "services/watcher/rights.h"
+#include "services/watcher/secrets.h"
 
 namespace chandler::watcher {
 namespace {
@@ -46,10 +46,15 @@ class WatchStream : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
 
   WatchStream(const Sources& sources, const access::Credential& credential, const v1::WatchRequest& request) {
     const std::set<std::string> fields(request.fields().begin(), request.fields().end());
-    const kube::Query query = {{request.group(), request.version(), request.kind()}, request.namespace_(), request.label_selector(), request.field_selector()};
+    const kube::Query query = {{request.group(), request.version(), request.kind()},
+                               request.namespace_(),
+                               request.label_selector(),
+                               request.field_selector()};
     const auto is_absent = std::make_shared<std::atomic<bool>>(false);
-    const auto open = [=, this, &feeds = sources.feeds, caller = sources.guard.NameOf(credential), token = request.resume_token(),
-                       projection = kube::Projection{{fields.begin(), fields.end()}, request.field_manager()}](const absl::Status& verdict) {
+    const auto open = [=, this, &feeds = sources.feeds, caller = sources.guard.NameOf(credential),
+                       token = request.resume_token(),
+                       projection = kube::Projection{{fields.begin(), fields.end()},
+                                                     request.field_manager()}](const absl::Status& verdict) {
       if (!verdict.ok()) return End(verdict);
       const absl::StatusOr<std::shared_ptr<View>> view = feeds.Open(query, projection, caller);
       if (!view.ok()) return End(view.status());
@@ -61,7 +66,8 @@ class WatchStream : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
       }
       Advance();
     };
-    attendance_ = sources.guard.Attend(credential, [=, client = sources.client] { return RightsToWatch(*client, query, *is_absent); }, open);
+    attendance_ = sources.guard.Attend(
+        credential, [=, client = sources.client] { return RightsToWatch(*client, query, *is_absent); }, open);
   }
 
   void OnWriteDone(bool ok) override {
@@ -78,7 +84,7 @@ class WatchStream : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
 
   void OnDone() override {
     attendance_.reset();
- subscription_.reset();
+    subscription_.reset();
     OpenStreams().Decrement();
     delete this;
   }
@@ -113,13 +119,13 @@ class WatchStream : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
   }
 
   absl::Mutex mutex_;
- std::shared_ptr<View> view_ ABSL_GUARDED_BY(mutex_);  // Null until the caller is cleared.
+  std::shared_ptr<View> view_ ABSL_GUARDED_BY(mutex_);  // Null until the caller is cleared.
   View::Cursor cursor_ ABSL_GUARDED_BY(mutex_);
   grpc::ByteBuffer buffer_ ABSL_GUARDED_BY(mutex_);
   bool busy_ ABSL_GUARDED_BY(mutex_) = false;  // Writing, or finished.
   absl::Status end_ ABSL_GUARDED_BY(mutex_);
- Subscription subscription_;
- Subscription attendance_;
+  Subscription subscription_;
+  Subscription attendance_;
 };
 
 // Raw, because the views hold responses that are serialised already.
@@ -137,7 +143,8 @@ class WatcherService : public v1::WatcherService::WithRawCallbackMethod_Watch<v1
       return new WatchStream(absl::InvalidArgumentError("the request is malformed or over 64 KiB"));
     }
     const absl::Status validity = Validate(request);
-    return validity.ok() ? new WatchStream(sources_, access::Credential::Of(*context), request) : new WatchStream(validity);
+    return validity.ok() ? new WatchStream(sources_, access::Credential::Of(*context), request)
+                         : new WatchStream(validity);
   }
 
  private:
@@ -146,6 +153,8 @@ class WatcherService : public v1::WatcherService::WithRawCallbackMethod_Watch<v1
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeService(Sources sources) { return std::make_unique<WatcherService>(std::move(sources)); }
+std::unique_ptr<grpc::Service> MakeService(Sources sources) {
+  return std::make_unique<WatcherService>(std::move(sources));
+}
 
 }  // namespace chandler::watcher

@@ -153,13 +153,14 @@ absl::StatusOr<std::string> View::Next(Cursor& cursor) const {
   RETURN_IF_ERROR(refusal_);
   if (cursor.only_absence) {
     if (has_content_ && upstream_ != Upstream::kAbsent)
-      return absl::UnavailableError("the kind may have appeared; call again, so that your rights to it are checked");
+      return absl::UnavailableError(
+          "the kind may have appeared; call again, so that your rights to it are checked");
     cursor.deletions_seen = last_change_;
   }
   v1::WatchResponse header;
   if (has_content_ && (cursor.needs_snapshot || cursor.deletions_seen < last_forgotten_)) {
     cursor = {.deletions_seen = last_change_, .needs_snapshot = false, .only_absence = cursor.only_absence};
- header.set_starts_snapshot(true);
+    header.set_starts_snapshot(true);
   }
   if (cursor.changes_seen == last_change_ && cursor.state_seen == last_state_) return "";
 

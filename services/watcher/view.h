@@ -31,7 +31,7 @@ class View {
     uint64_t deletions_seen = 0;  // Ahead of `changes_seen` in a snapshot, which skips older deletions.
     uint64_t state_seen = 0;
     bool needs_snapshot = true;
- bool only_absence = false;  // The reader may learn that the kind is absent, and nothing of any object.
+    bool only_absence = false;  // The reader may learn that the kind is absent, and nothing of any object.
   };
 
   explicit View(Limits limits);

@@ -1,7 +1,7 @@
 # docs/operating.md explains these, and values.schema.json checks them.
 
 image:
-  repository: "" # Required: where you pushed the image that the Dockerfile builds.
+  repository: localhost/chandler # Set it to where you pushed the image, unless your nodes hold it under this name.
   tag: "" # Default: the chart's appVersion.
   digest: "" # Wins over the tag.
   pullPolicy: IfNotPresent

@@ -26,21 +26,25 @@ std::vector<std::string> SubjectFields(X509& certificate, int nid) {
 
 Credential Credential::Of(std::string_view authorization, std::string certificates) {
   constexpr std::string_view kScheme = "Bearer ";
-  if (!absl::StartsWithIgnoreCase(ToAbsl(authorization), ToAbsl(kScheme))) return {.certificates = std::move(certificates)};
+  if (!absl::StartsWithIgnoreCase(ToAbsl(authorization), ToAbsl(kScheme)))
+    return {.certificates = std::move(certificates)};
   return {.token = std::string(Trim(authorization.substr(kScheme.size())))};
 }
 
 Credential Credential::Of(const grpc::ServerContextBase& context) {
   const auto& metadata = context.client_metadata();
   // Of several, the first, as when the call was admitted.
-  if (const auto header = metadata.lower_bound("authorization"); header != metadata.end() && header->first == "authorization") {
-    if (Credential bearer = Of({header->second.data(), header->second.size()}, ""); !bearer.token.empty()) return bearer;
+  if (const auto header = metadata.lower_bound("authorization");
+      header != metadata.end() && header->first == "authorization") {
+    if (Credential bearer = Of({header->second.data(), header->second.size()}, ""); !bearer.token.empty())
+      return bearer;
   }
   Credential credential;
   const std::shared_ptr<const grpc::AuthContext> peer = context.auth_context();
   if (!peer) return credential;
   for (const char* property : {GRPC_X509_PEM_CERT_PROPERTY_NAME, GRPC_X509_PEM_CERT_CHAIN_PROPERTY_NAME}) {
-    for (const grpc::string_ref& pem : peer->FindPropertyValues(property)) credential.certificates.append(pem.data(), pem.size());
+    for (const grpc::string_ref& pem : peer->FindPropertyValues(property))
+      credential.certificates.append(pem.data(), pem.size());
   }
   return credential;
 }
@@ -49,18 +53,22 @@ absl::StatusOr<kube::User> UserOfCertificate(std::string_view certificates, std:
   const pem::Chain shown = pem::ReadCertificates(certificates);
   const pem::Chain trusted = pem::ReadCertificates(authorities);
   X509* own = sk_X509_value(shown.get(), 0);
-  const std::unique_ptr<X509_STORE_CTX, decltype(&X509_STORE_CTX_free)> check(X509_STORE_CTX_new(), X509_STORE_CTX_free);
+  const std::unique_ptr<X509_STORE_CTX, decltype(&X509_STORE_CTX_free)> check(X509_STORE_CTX_new(),
+                                                                              X509_STORE_CTX_free);
   if (own == nullptr || X509_STORE_CTX_init(check.get(), nullptr, own, shown.get()) != 1)
     return absl::UnauthenticatedError("the client certificate is malformed");
   X509_STORE_CTX_set0_trusted_stack(check.get(), trusted.get());
-  X509_STORE_CTX_set_flags(check.get(), X509_V_FLAG_PARTIAL_CHAIN);  // The cluster's CA may be an intermediate.
+  X509_STORE_CTX_set_flags(check.get(),
+                           X509_V_FLAG_PARTIAL_CHAIN);  // The cluster's CA may be an intermediate.
   X509_STORE_CTX_set_purpose(check.get(), X509_PURPOSE_SSL_CLIENT);
   if (X509_verify_cert(check.get()) != 1) {
-    return absl::UnauthenticatedError(fmt::format("the cluster's client CA does not vouch for the certificate: {}",
-                                                  X509_verify_cert_error_string(X509_STORE_CTX_get_error(check.get()))));
+    return absl::UnauthenticatedError(
+        fmt::format("the cluster's client CA does not vouch for the certificate: {}",
+                    X509_verify_cert_error_string(X509_STORE_CTX_get_error(check.get()))));
   }
   const std::vector<std::string> names = SubjectFields(*own, NID_commonName);
-  if (names.empty() || names.back().empty()) return absl::UnauthenticatedError("the client certificate has no common name");
+  if (names.empty() || names.back().empty())
+    return absl::UnauthenticatedError("the client certificate has no common name");
   kube::User user = {.name = names.back(), .groups = SubjectFields(*own, NID_organizationName)};
   user.groups.emplace_back("system:authenticated");
   return user;

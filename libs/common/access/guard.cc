@@ -14,12 +14,15 @@ namespace {
 using Wait = Reviews::Wait;
 
 absl::Status Counted(absl::Status verdict) {
-  static auto& refusals = metrics::Counters("chandler_callers_refused_total", "Calls and streams that were refused, by gRPC code.");
+  static auto& refusals = metrics::Counters("chandler_callers_refused_total",
+                                            "Calls and streams that were refused, by gRPC code.");
   if (!verdict.ok()) refusals.Add({{"code", absl::StatusCodeToString(verdict.code())}}).Increment();
   return verdict;
 }
 
-absl::Status TooBusy() { return Counted(absl::ResourceExhaustedError("too many callers wait to be checked")); }
+absl::Status TooBusy() {
+  return Counted(absl::ResourceExhaustedError("too many callers wait to be checked"));
+}
 
 struct Stream {
   void Tell(const absl::Status& verdict) {
@@ -40,25 +43,31 @@ struct Stream {
 class Guard::Checks {
  public:
   Checks(kube::Config config, Options options)
-      : reviews(std::move(config)), rules(std::move(options.rules)), rate(options.calls_per_second),
+      : reviews(std::move(config)),
+        rules(std::move(options.rules)),
+        rate(options.calls_per_second),
         open_streams(options.streams, "streams open"),
         timer([this, period = options.recheck_period](const std::stop_token& stop) {
           while (SleepFor(period, stop)) Recheck(stop);
         }) {}
 
   // Nullopt if it would have to wait.
-  std::optional<absl::Status> Apply(const Rule& rule, const Credential& credential, Wait wait, bool& is_charged) {
+  std::optional<absl::Status> Apply(const Rule& rule, const Credential& credential, Wait wait,
+                                    bool& is_charged) {
     const std::optional<absl::StatusOr<UserPtr>> user = reviews.Authenticate(credential, wait);
     // A caller past its rate must not fill the lane while its identity is renewed.
     const UserPtr payer = user ? user->value_or(nullptr) : reviews.LastKnown(credential);
     if (payer && !std::exchange(is_charged, true)) RETURN_IF_ERROR(rate.Take(payer->name, absl::Now()));
     if (!user) return std::nullopt;
-    return user->ok() && rule.kind == Rule::kRight ? reviews.Authorize(**user, rule.right, wait) : user->status();
+    return user->ok() && rule.kind == Rule::kRight ? reviews.Authorize(**user, rule.right, wait)
+                                                   : user->status();
   }
 
   absl::StatusOr<UserPtr> Demand(const Credential& credential, const std::vector<Right>& rights) {
-    ASSIGN_OR_RETURN(const UserPtr user, reviews.Authenticate(credential, Wait::kForServer).value_or(absl::StatusOr<UserPtr>()));
-    for (const Right& right : rights) RETURN_IF_ERROR(reviews.Authorize(user, right, Wait::kForServer).value_or(absl::UnknownError("")));
+    ASSIGN_OR_RETURN(const UserPtr user,
+                     reviews.Authenticate(credential, Wait::kForServer).value_or(absl::StatusOr<UserPtr>()));
+    for (const Right& right : rights)
+      RETURN_IF_ERROR(reviews.Authorize(user, right, Wait::kForServer).value_or(absl::UnknownError("")));
     return user;
   }
 
@@ -88,20 +97,25 @@ class Guard::Checks {
 };
 
 Guard::Guard() = default;
-Guard::Guard(kube::Config config, Options options) : checks_(std::make_unique<Checks>(std::move(config), std::move(options))) {}
+Guard::Guard(kube::Config config, Options options)
+    : checks_(std::make_unique<Checks>(std::move(config), std::move(options))) {}
 Guard::~Guard() = default;
 
-void Guard::Admit(Credential credential, std::string_view method, std::function<void(const absl::Status&)> done) const {
+void Guard::Admit(Credential credential, std::string_view method,
+                  std::function<void(const absl::Status&)> done) const {
   if (!checks_) return done(absl::OkStatus());
   const auto rule = std::ranges::find(checks_->rules, method, &Rule::method);
   if (rule == checks_->rules.end()) return done(absl::UnimplementedError("there is no such method"));
   if (rule->kind == Rule::kNothing) return done(absl::OkStatus());
   bool is_charged = false;
-  if (const std::optional<absl::Status> verdict = checks_->Apply(*rule, credential, Wait::kNever, is_charged)) return done(Counted(*verdict));
+  if (const std::optional<absl::Status> verdict = checks_->Apply(*rule, credential, Wait::kNever, is_charged))
+    return done(Counted(*verdict));
   Lane& lane = is_charged ? checks_->acquaintances : checks_->strangers;
-  const bool is_queued = lane.Add([checks = checks_.get(), rule, credential = std::move(credential), is_charged, done]() mutable {
-    done(Counted(checks->Apply(*rule, credential, Wait::kForServer, is_charged).value_or(absl::UnknownError(""))));
-  });
+  const bool is_queued = lane.Add(
+      [checks = checks_.get(), rule, credential = std::move(credential), is_charged, done]() mutable {
+        done(Counted(
+            checks->Apply(*rule, credential, Wait::kForServer, is_charged).value_or(absl::UnknownError(""))));
+      });
   if (!is_queued) done(TooBusy());
 }
 
@@ -118,8 +132,10 @@ std::string Guard::NameOf(const Credential& credential) const {
   return user ? user->name : "system:unknown";
 }
 
-Subscription Guard::Attend(Credential credential, Needs needs, std::function<void(const absl::Status&)> on_verdict) const {
-  const absl::StatusOr<Subscription> place = checks_ ? checks_->open_streams.Take(NameOf(credential)) : Subscription();
+Subscription Guard::Attend(Credential credential, Needs needs,
+                           std::function<void(const absl::Status&)> on_verdict) const {
+  const absl::StatusOr<Subscription> place =
+      checks_ ? checks_->open_streams.Take(NameOf(credential)) : Subscription();
   if (!checks_ || !place.ok()) {
     on_verdict(Counted(place.status()));
     return nullptr;
@@ -129,7 +145,8 @@ Subscription Guard::Attend(Credential credential, Needs needs, std::function<voi
   stream->needs = std::move(needs);
   stream->on_verdict = std::move(on_verdict);
   Subscription listing = checks_->streams.Add([stream](auto& due) { due.push_back(stream); });
-  if (!checks_->acquaintances.Add([checks = checks_.get(), stream] { checks->Check(*stream); })) stream->Tell(TooBusy());
+  if (!checks_->acquaintances.Add([checks = checks_.get(), stream] { checks->Check(*stream); }))
+    stream->Tell(TooBusy());
   return {nullptr, [stream, place, listing = std::move(listing)](void* /*nothing*/) {
             const absl::MutexLock lock(&stream->mutex);
             stream->on_verdict = nullptr;

@@ -25,9 +25,10 @@ class Guard {
   Guard(kube::Config config, Options options);
   ~Guard();
 
-  // Applies the rule for `method` and the rate limit. It never blocks: `done` is called once, on this thread if
-  // the answers are at hand.
-  void Admit(Credential credential, std::string_view method, std::function<void(const absl::Status&)> done) const;
+  // Applies the rule for `method` and the rate limit. It never blocks: `done` is called once, on this thread
+  // if the answers are at hand.
+  void Admit(Credential credential, std::string_view method,
+             std::function<void(const absl::Status&)> done) const;
 
   // For a call that was admitted. It may block.
   absl::StatusOr<kube::User> Require(const Credential& credential, const Right& right) const;
@@ -38,9 +39,11 @@ class Guard {
   // What a stream needs. It may block, and may outlive the stream.
   using Needs = std::function<absl::StatusOr<std::vector<Right>>()>;
 
-  // Counts a stream, and checks its caller now and every period, for as long as the result is kept. `on_verdict`
-  // hears the first verdict and any later refusal, on any thread, and must not block. Never blocks.
-  [[nodiscard]] Subscription Attend(Credential credential, Needs needs, std::function<void(const absl::Status&)> on_verdict) const;
+  // Counts a stream, and checks its caller now and every period, for as long as the result is kept.
+  // `on_verdict` hears the first verdict and any later refusal, on any thread, and must not block. Never
+  // blocks.
+  [[nodiscard]] Subscription Attend(Credential credential, Needs needs,
+                                    std::function<void(const absl::Status&)> on_verdict) const;
 
  private:
   class Checks;

@@ -12,7 +12,8 @@ absl::Status RateLimit::Take(const std::string& caller, absl::Time now) {
   absl::Time& full_at = full_at_[caller];
   const absl::Time next = std::max(full_at, now) + absl::Seconds(1) / per_second_;
   if (next > now + kBurst)
-    return absl::ResourceExhaustedError(fmt::format("user {} makes over {} calls a second", Quote(caller), per_second_));
+    return absl::ResourceExhaustedError(
+        fmt::format("user {} makes over {} calls a second", Quote(caller), per_second_));
   full_at = next;
   return absl::OkStatus();
 }
@@ -21,7 +22,9 @@ absl::StatusOr<Subscription> Quota::Take(const std::string& caller) {
   if (caller.empty()) return Subscription();
   const absl::MutexLock lock(&mutex_);
   int& held = held_[caller];
-  if (held >= limit_) return absl::ResourceExhaustedError(fmt::format("user {} has {} {} already", Quote(caller), limit_, things_));
+  if (held >= limit_)
+    return absl::ResourceExhaustedError(
+        fmt::format("user {} has {} {} already", Quote(caller), limit_, things_));
   ++held;
   return Subscription(nullptr, [this, caller](void* /*nothing*/) {
     const absl::MutexLock returning(&mutex_);

@@ -9,7 +9,8 @@
 #include "libs/common/base/status.h"
 #include "libs/common/base/text.h"
 
-// Limits that keep one caller from crowding out the others. All are thread-safe, and fail with ResourceExhausted.
+// Limits that keep one caller from crowding out the others. All are thread-safe, and fail with
+// ResourceExhausted.
 namespace chandler::access {
 
 // A token bucket for each caller, which holds two seconds' worth.
@@ -26,7 +27,8 @@ class RateLimit {
   absl::Time next_sweep_ ABSL_GUARDED_BY(mutex_);
 };
 
-// How many of something each caller holds. The nameless caller of a service without authentication has no limit.
+// How many of something each caller holds. The nameless caller of a service without authentication has no
+// limit.
 class Quota {
  public:
   Quota(int limit, std::string things) : limit_(limit), things_(std::move(things)) {}

@@ -14,14 +14,19 @@ constexpr absl::Duration kReviewTimeout = absl::Seconds(5);
 constexpr size_t kMaxAnswers = 20'000;
 
 std::string KeyOf(const Credential& credential) {
-  return Hasher().Add(credential.token.empty() ? "c" : "t").Add(credential.token.empty() ? credential.certificates : credential.token).Finish();
+  return Hasher()
+      .Add(credential.token.empty() ? "c" : "t")
+      .Add(credential.token.empty() ? credential.certificates : credential.token)
+      .Finish();
 }
 
 // Each part has its length before it, so that no two questions read the same.
 std::string KeyOf(const kube::User& user, const Right& right) {
   Hasher hasher;
   const auto add = [&](std::string_view part) { hasher.Add(std::to_string(part.size())).Add(":").Add(part); };
-  for (const std::string* part : {&right.verb, &right.group, &right.resource, &right.name, &right.ns, &user.name, &user.uid}) add(*part);
+  for (const std::string* part :
+       {&right.verb, &right.group, &right.resource, &right.name, &right.ns, &user.name, &user.uid})
+    add(*part);
   std::ranges::for_each(user.groups, add);
   for (const auto& [key, values] : user.extra) {
     hasher.Add("=");
@@ -32,7 +37,9 @@ std::string KeyOf(const kube::User& user, const Right& right) {
 }
 
 kube::Call Review(const kube::Gvk& gvk, json::Object spec) {
-  return kube::Create({gvk}, json::Serialize(json::Object{{"apiVersion", gvk.ApiVersion()}, {"kind", gvk.kind}, {"spec", std::move(spec)}}));
+  return kube::Create({gvk},
+                      json::Serialize(json::Object{
+                          {"apiVersion", gvk.ApiVersion()}, {"kind", gvk.kind}, {"spec", std::move(spec)}}));
 }
 
 }  // namespace
@@ -41,7 +48,8 @@ std::optional<absl::StatusOr<UserPtr>> Reviews::Authenticate(const Credential& c
   if (credential.token.empty() && credential.certificates.empty())
     return absl::UnauthenticatedError("give a Kubernetes bearer token or client certificate");
   return Cached(KeyOf(credential), wait, [&]() -> absl::StatusOr<UserPtr> {
-    ASSIGN_OR_RETURN(kube::User user, credential.token.empty() ? ReviewCertificate(credential.certificates) : ReviewToken(credential.token));
+    ASSIGN_OR_RETURN(kube::User user, credential.token.empty() ? ReviewCertificate(credential.certificates)
+                                                               : ReviewToken(credential.token));
     return std::make_shared<const kube::User>(std::move(user));
   });
 }
@@ -61,11 +69,13 @@ UserPtr Reviews::LastKnown(const Credential& credential) const {
   return found == answers_.end() ? nullptr : found->second.user.value_or(nullptr);
 }
 
-std::optional<absl::StatusOr<UserPtr>> Reviews::Cached(const std::string& key, Wait wait, const std::function<absl::StatusOr<UserPtr>()>& ask) {
+std::optional<absl::StatusOr<UserPtr>> Reviews::Cached(const std::string& key, Wait wait,
+                                                       const std::function<absl::StatusOr<UserPtr>()>& ask) {
   const absl::Time now = absl::Now();
   {
     const absl::ReaderMutexLock lock(&mutex_);
-    if (const auto found = answers_.find(key); found != answers_.end() && now < found->second.expires) return found->second.user;
+    if (const auto found = answers_.find(key); found != answers_.end() && now < found->second.expires)
+      return found->second.user;
   }
   if (wait == Wait::kNever) return std::nullopt;
   absl::StatusOr<UserPtr> user = ask();
@@ -96,39 +106,53 @@ absl::StatusOr<kube::User> Reviews::ReviewToken(const std::string& token) {
   for (const bool is_for_us : {true, false}) {
     json::Object spec = {{"token", token}};
     if (is_for_us) spec["audiences"] = json::ToArray({kAudience});
-    ASSIGN_OR_RETURN(const json::Value review, Ask(Review({"authentication.k8s.io", "v1", "TokenReview"}, std::move(spec))));
+    ASSIGN_OR_RETURN(const json::Value review,
+                     Ask(Review({"authentication.k8s.io", "v1", "TokenReview"}, std::move(spec))));
     if (!json::Flag(review, "status.authenticated") ||
         (is_for_us && std::ranges::count(json::Texts(review, "status.audiences"), kAudience) == 0))
       continue;
-    kube::User user = {std::string(json::Text(review, "status.user.username")), std::string(json::Text(review, "status.user.uid")),
+    kube::User user = {std::string(json::Text(review, "status.user.username")),
+                       std::string(json::Text(review, "status.user.uid")),
                        json::Texts(review, "status.user.groups")};
-    for (const auto& entry : json::Members(review, "status.user.extra")) user.extra[entry.key()] = json::Texts(entry.value());
+    for (const auto& entry : json::Members(review, "status.user.extra"))
+      user.extra[entry.key()] = json::Texts(entry.value());
     if (!user.name.empty()) return user;
   }
   return absl::UnauthenticatedError("the API server does not accept the token");
 }
 
 absl::StatusOr<kube::User> Reviews::ReviewCertificate(const std::string& certificates) {
-  ASSIGN_OR_RETURN(const json::Value published, Ask(kube::Get({{"", "v1", "ConfigMap"}, "kube-system", "extension-apiserver-authentication"})));
+  ASSIGN_OR_RETURN(
+      const json::Value published,
+      Ask(kube::Get({{"", "v1", "ConfigMap"}, "kube-system", "extension-apiserver-authentication"})));
   return UserOfCertificate(certificates, json::Text(published, "data.client-ca-file"));
 }
 
 absl::Status Reviews::ReviewAccess(const kube::User& user, const Right& right) {
   json::Object extra;
   for (const auto& [key, values] : user.extra) extra[key] = json::ToArray(values);
-  json::Object spec = {{"user", user.name}, {"uid", user.uid}, {"groups", json::ToArray(user.groups)}, {"extra", std::move(extra)}};
+  json::Object spec = {{"user", user.name},
+                       {"uid", user.uid},
+                       {"groups", json::ToArray(user.groups)},
+                       {"extra", std::move(extra)}};
   if (right.resource.starts_with('/')) {
     spec["nonResourceAttributes"] = json::Object{{"verb", right.verb}, {"path", right.resource}};
   } else {
-    spec["resourceAttributes"] = json::Object{{"verb", right.verb}, {"group", right.group}, {"resource", right.resource}, {"name", right.name}, {"namespace", right.ns}};
+    spec["resourceAttributes"] = json::Object{{"verb", right.verb},
+                                              {"group", right.group},
+                                              {"resource", right.resource},
+                                              {"name", right.name},
+                                              {"namespace", right.ns}};
   }
-  ASSIGN_OR_RETURN(const json::Value review, Ask(Review({"authorization.k8s.io", "v1", "SubjectAccessReview"}, std::move(spec))));
+  ASSIGN_OR_RETURN(const json::Value review,
+                   Ask(Review({"authorization.k8s.io", "v1", "SubjectAccessReview"}, std::move(spec))));
   if (json::Flag(review, "status.allowed")) return absl::OkStatus();
   constexpr size_t kMaxShown = 253;
-  return absl::PermissionDeniedError(fmt::format(
-      "user {} may not {} {}{}{}{}{}", Quote(user.name), right.verb, right.resource, right.group.empty() ? "" : ".", right.group,
-      right.name.empty() ? "" : " " + Quote(CutAtCharacter(right.name, kMaxShown)),
-      right.ns.empty() ? "" : " in namespace " + Quote(CutAtCharacter(right.ns, kMaxShown))));
+  return absl::PermissionDeniedError(
+      fmt::format("user {} may not {} {}{}{}{}{}", Quote(user.name), right.verb, right.resource,
+                  right.group.empty() ? "" : ".", right.group,
+                  right.name.empty() ? "" : " " + Quote(CutAtCharacter(right.name, kMaxShown)),
+                  right.ns.empty() ? "" : " in namespace " + Quote(CutAtCharacter(right.ns, kMaxShown))));
 }
 
 }  // namespace chandler::access

@@ -38,7 +38,8 @@ class Reviews {
     absl::Time expires;
   };
 
-  std::optional<absl::StatusOr<UserPtr>> Cached(const std::string& key, Wait wait, const std::function<absl::StatusOr<UserPtr>()>& ask)
+  std::optional<absl::StatusOr<UserPtr>> Cached(const std::string& key, Wait wait,
+                                                const std::function<absl::StatusOr<UserPtr>()>& ask)
       ABSL_LOCKS_EXCLUDED(mutex_);
   absl::StatusOr<json::Value> Ask(kube::Call call);
   absl::StatusOr<kube::User> ReviewToken(const std::string& token);

@@ -14,7 +14,9 @@ struct Right {
   std::string name;
   std::string ns;
 
-  Right On(std::string_view object_name) const { return {verb, group, resource, std::string(object_name), ns}; }
+  Right On(std::string_view object_name) const {
+    return {verb, group, resource, std::string(object_name), ns};
+  }
 };
 
 // What a method asks of its caller.

@@ -22,7 +22,8 @@ namespace {
 std::unique_ptr<httplib::Server> MakeHttpServer(HttpServer::Transport transport) {
   if (transport == HttpServer::kPlain) return std::make_unique<httplib::Server>();
   return std::make_unique<httplib::SSLServer>([transport](SSL_CTX& context) {
-    if (transport == HttpServer::kMutualTls) SSL_CTX_set_verify(&context, SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 1; });
+    if (transport == HttpServer::kMutualTls)
+      SSL_CTX_set_verify(&context, SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 1; });
     // A resumed session would skip a new certificate, and lose the client's chain.
     SSL_CTX_set_session_cache_mode(&context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_options(&context, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);

@@ -24,7 +24,8 @@ absl::StatusOr<Address> ParseAddress(std::string_view text);
 // An HTTP server on threads of its own, which stops on destruction.
 class HttpServer {
  public:
-  // TLS is as ServeTls has set it up. Mutual TLS asks for a certificate, and leaves it to a handler to verify.
+  // TLS is as ServeTls has set it up. Mutual TLS asks for a certificate, and leaves it to a handler to
+  // verify.
   enum Transport { kPlain, kTls, kMutualTls };
 
   HttpServer(int threads, Transport transport);

@@ -30,7 +30,8 @@ int HttpCodeOf(const absl::Status& refusal) {
 
 }  // namespace
 
-void AddProbeRoutes(HttpServer& server, const std::function<absl::Status()>& readiness, const access::Guard& guard) {
+void AddProbeRoutes(HttpServer& server, const std::function<absl::Status()>& readiness,
+                    const access::Guard& guard) {
   server.routes().Get("/healthz", [](const httplib::Request&, httplib::Response& response) {
     response.set_content("ok\n", "text/plain");
   });
@@ -42,8 +43,9 @@ void AddProbeRoutes(HttpServer& server, const std::function<absl::Status()>& rea
   server.routes().Get("/metrics", [&guard](const httplib::Request& request, httplib::Response& response) {
     const auto promised = std::make_shared<std::promise<absl::Status>>();
     std::future<absl::Status> awaited = promised->get_future();
-    guard.Admit(access::Credential::Of(request.get_header_value("Authorization"), PeerCertificates(request.ssl)), "/metrics",
-                [promised](const absl::Status& verdict) { promised->set_value(verdict); });
+    guard.Admit(
+        access::Credential::Of(request.get_header_value("Authorization"), PeerCertificates(request.ssl)),
+        "/metrics", [promised](const absl::Status& verdict) { promised->set_value(verdict); });
     if (const absl::Status verdict = awaited.get(); !verdict.ok()) {
       response.status = HttpCodeOf(verdict);
       return response.set_content(fmt::format("{}\n", verdict), "text/plain");

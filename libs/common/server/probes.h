@@ -8,6 +8,7 @@
 namespace chandler::server {
 
 // /healthz and /readyz for anybody, and /metrics for those whom `guard` admits. All must outlive the server.
-void AddProbeRoutes(HttpServer& server, const std::function<absl::Status()>& readiness, const access::Guard& guard);
+void AddProbeRoutes(HttpServer& server, const std::function<absl::Status()>& readiness,
+                    const access::Guard& guard);
 
 }  // namespace chandler::server

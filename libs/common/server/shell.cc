@@ -158,6 +158,7 @@ absl::Status Shell::Serve(const Offer& offer) const {
   } while (sigtimedwait(&signals, nullptr, &kHealthPeriod) < 0);
 
   spdlog::info("stopping");
+  std::signal(SIGALRM, [](int /*signal*/) { _exit(1); });  // A container's first process would ignore it.
   alarm(kStopDeadlineSeconds);
   server->Shutdown(std::chrono::system_clock::now() + kCallGrace);
   return absl::OkStatus();

@@ -28,7 +28,7 @@ struct Identity {
   std::string name;     // Such as "chandler-watcher".
   std::string summary;  // For --help.
   int default_port = 0;
- std::vector<access::Rule> rules;
+  std::vector<access::Rule> rules;
 };
 
 struct Offer {
@@ -45,7 +45,10 @@ struct Offer {
 
 class Shell {
  public:
-  Shell(Identity identity, kube::Config kube_config, Security security) : identity_(std::move(identity)), kube_config_(std::move(kube_config)), security_(std::move(security)) {}
+  Shell(Identity identity, kube::Config kube_config, Security security)
+      : identity_(std::move(identity)),
+        kube_config_(std::move(kube_config)),
+        security_(std::move(security)) {}
 
   const kube::Config& kube_config() const { return kube_config_; }
   std::string system_namespace() const;
@@ -64,7 +67,7 @@ class Shell {
  private:
   const Identity identity_;
   const kube::Config kube_config_;
- const Security security_;
+  const Security security_;
 };
 
 // The whole of main(). Returns 0 after a clean stop, 2 for bad usage and 1 for any other failure.

@@ -22,8 +22,9 @@ struct ServingPair {
   std::string dns_name;  // The certificate's first, or "".
 };
 
-// From now on every TLS server of the process follows `profile`, and shows the pair that the files hold at the
-// time of the handshake, or else the last that was sound. Returns the present pair. Call it once.
-absl::StatusOr<ServingPair> ServeTls(const std::filesystem::path& certificate, const std::filesystem::path& key, const TlsProfile& profile);
+// From now on every TLS server of the process follows `profile`, and shows the pair that the files hold at
+// the time of the handshake, or else the last that was sound. Returns the present pair. Call it once.
+absl::StatusOr<ServingPair> ServeTls(const std::filesystem::path& certificate,
+                                     const std::filesystem::path& key, const TlsProfile& profile);
 
 }  // namespace chandler::server

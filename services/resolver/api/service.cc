@@ -2,8 +2,8 @@
 
 #include "chandler/resolver/v1/resolver.grpc.pb.h"
 #include "libs/common/server/convert.h"
-#include "services/resolver/api/slow_calls.h"
 #include "libs/rpc_rights/table.h"
+#include "services/resolver/api/slow_calls.h"
 
 namespace chandler::api {
 namespace {
@@ -41,7 +41,12 @@ grpc::Status WithDetails(const absl::Status& status) {
 
 class Service final : public v1::ResolverService::CallbackService {
  public:
-  Service(const select::CatalogHolder& catalogs, BundlePuller pull, Previewer preview, const access::Guard* guard) : catalogs_(catalogs), guard_(guard == nullptr ? open_ : *guard), pull_(std::move(pull)), preview_(std::move(preview)) {}
+  Service(const select::CatalogHolder& catalogs, BundlePuller pull, Previewer preview,
+          const access::Guard* guard)
+      : catalogs_(catalogs),
+        guard_(guard == nullptr ? open_ : *guard),
+        pull_(std::move(pull)),
+        preview_(std::move(preview)) {}
 
   grpc::ServerUnaryReactor* Resolve(grpc::CallbackServerContext* context, const v1::ResolveRequest* request,
                                     v1::ResolveResponse* response) override {
@@ -50,9 +55,10 @@ class Service final : public v1::ResolverService::CallbackService {
 
   grpc::ServerUnaryReactor* Solve(grpc::CallbackServerContext* context, const v1::SolveRequest* request,
                                   v1::SolveResponse* response) override {
-    return computations_.Start(NameOf(*context), [=, catalogs = catalogs_.Get()](const std::stop_token& /*stop*/) {
-      return WithDetails(catalogs ? api::Solve(*catalogs, *request, *response) : NoCatalogsYet());
-    });
+    return computations_.Start(
+        NameOf(*context), [=, catalogs = catalogs_.Get()](const std::stop_token& /*stop*/) {
+          return WithDetails(catalogs ? api::Solve(*catalogs, *request, *response) : NoCatalogsYet());
+        });
   }
 
   grpc::ServerUnaryReactor* ListCatalogs(grpc::CallbackServerContext* context,
@@ -76,9 +82,10 @@ class Service final : public v1::ResolverService::CallbackService {
   grpc::ServerUnaryReactor* ListFaults(grpc::CallbackServerContext* context,
                                        const v1::ListFaultsRequest* request,
                                        v1::ListFaultsResponse* response) override {
-    return computations_.Start(NameOf(*context), [=, catalogs = catalogs_.Get()](const std::stop_token& /*stop*/) {
-      return WithDetails(catalogs ? api::ListFaults(*catalogs, *request, *response) : NoCatalogsYet());
-    });
+    return computations_.Start(
+        NameOf(*context), [=, catalogs = catalogs_.Get()](const std::stop_token& /*stop*/) {
+          return WithDetails(catalogs ? api::ListFaults(*catalogs, *request, *response) : NoCatalogsYet());
+        });
   }
 
   grpc::ServerUnaryReactor* Render(grpc::CallbackServerContext* context, const v1::RenderRequest* request,
@@ -90,31 +97,33 @@ class Service final : public v1::ResolverService::CallbackService {
     }
     return pulls_.Start(NameOf(*context), [=, this, catalogs = catalogs_.Get()](const std::stop_token& stop) {
       if (const auto caller = Installer(*context); !caller.ok()) return WithDetails(caller.status());
-return WithDetails(catalogs ? api::Render(*catalogs, pull_, stop, *request, *response)
+      return WithDetails(catalogs ? api::Render(*catalogs, pull_, stop, *request, *response)
                                   : NoCatalogsYet());
     });
   }
 
-  grpc::ServerUnaryReactor* CheckCrd(grpc::CallbackServerContext* context,
-                                     const v1::CheckCrdRequest* request,
+  grpc::ServerUnaryReactor* CheckCrd(grpc::CallbackServerContext* context, const v1::CheckCrdRequest* request,
                                      v1::CheckCrdResponse* response) override {
-    return computations_.Start(NameOf(*context), 
-        [=](const std::stop_token& /*stop*/) { return WithDetails(api::CheckCrd(*request, *response)); });
+    return computations_.Start(NameOf(*context), [=](const std::stop_token& /*stop*/) {
+      return WithDetails(api::CheckCrd(*request, *response));
+    });
   }
 
-  grpc::ServerUnaryReactor* Preview(grpc::CallbackServerContext* context,
-                                    const v1::PreviewRequest* request,
+  grpc::ServerUnaryReactor* Preview(grpc::CallbackServerContext* context, const v1::PreviewRequest* request,
                                     v1::PreviewResponse* response) override {
     if (!preview_) return nullptr;
     return pulls_.Start(NameOf(*context), [=, this, catalogs = catalogs_.Get()](const std::stop_token& stop) {
       const absl::StatusOr<kube::User> caller = Installer(*context);
- if (!caller.ok()) return WithDetails(caller.status());
-return WithDetails(catalogs ? preview_(*catalogs, *caller, stop, *request, *response) : NoCatalogsYet());
+      if (!caller.ok()) return WithDetails(caller.status());
+      return WithDetails(catalogs ? preview_(*catalogs, *caller, stop, *request, *response)
+                                  : NoCatalogsYet());
     });
   }
 
  private:
-  std::string NameOf(const grpc::CallbackServerContext& context) const { return guard_.NameOf(access::Credential::Of(context)); }
+  std::string NameOf(const grpc::CallbackServerContext& context) const {
+    return guard_.NameOf(access::Credential::Of(context));
+  }
 
   // A pull spends Chandler's registry logins, so it takes the right to install.
   absl::StatusOr<kube::User> Installer(const grpc::CallbackServerContext& context) const {
@@ -133,8 +142,8 @@ return WithDetails(catalogs ? preview_(*catalogs, *caller, stop, *request, *resp
 
   const select::CatalogHolder& catalogs_;
   const access::Guard open_;
- const access::Guard& guard_;
- const BundlePuller pull_;
+  const access::Guard& guard_;
+  const BundlePuller pull_;
   const Previewer preview_;
   SlowCalls pulls_{kMaxPulls};  // Apart, so that a stalled registry delays no call that needs none.
   SlowCalls computations_{kMaxComputations};
@@ -144,7 +153,7 @@ return WithDetails(catalogs ? preview_(*catalogs, *caller, stop, *request, *resp
 
 std::unique_ptr<grpc::Service> MakeResolverService(const select::CatalogHolder& catalogs, BundlePuller pull,
                                                    Previewer preview, const access::Guard* guard) {
- return std::make_unique<Service>(catalogs, std::move(pull), std::move(preview), guard);
+  return std::make_unique<Service>(catalogs, std::move(pull), std::move(preview), guard);
 }
 
 }  // namespace chandler::api

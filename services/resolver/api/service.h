@@ -4,8 +4,8 @@
 
 #include <grpcpp/impl/service_type.h>
 
-#include "services/resolver/api/answers.h"
 #include "libs/common/access/guard.h"
+#include "services/resolver/api/answers.h"
 
 namespace chandler::api {
 
@@ -14,12 +14,15 @@ inline constexpr int kMaxRequestBytes = bundle::kMaxBundleBytes + (4 << 20);
 
 // Answers Preview, which needs the cluster. It may block, and must be thread-safe.
 // Without one, Preview is UNIMPLEMENTED.
-using Previewer = std::function<absl::Status(const select::CatalogList&, const kube::User& caller, const std::stop_token&,
-                                             const v1::PreviewRequest&, v1::PreviewResponse&)>;
+using Previewer =
+    std::function<absl::Status(const select::CatalogList&, const kube::User& caller, const std::stop_token&,
+                               const v1::PreviewRequest&, v1::PreviewResponse&)>;
 
 // ResolverService. Each call reads the current catalogs once. Decisions and listings are answered on gRPC's
-// own thread, which never blocks; the rest get a thread each. `catalogs` and any `guard` must outlive the service.
+// own thread, which never blocks; the rest get a thread each. `catalogs` and any `guard` must outlive the
+// service.
 std::unique_ptr<grpc::Service> MakeResolverService(const select::CatalogHolder& catalogs, BundlePuller pull,
-                                                   Previewer preview = {}, const access::Guard* guard = nullptr);
+                                                   Previewer preview = {},
+                                                   const access::Guard* guard = nullptr);
 
 }  // namespace chandler::api

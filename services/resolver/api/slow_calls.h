@@ -19,13 +19,14 @@ class SlowCalls {
   explicit SlowCalls(int limit) : limit_(limit), shares_(limit / 2, "such calls in progress") {}
   ~SlowCalls();  // Waits for the threads.
 
-  // Never blocks. With `limit` calls in progress, or half as many of the caller's, it fails with RESOURCE_EXHAUSTED.
- grpc::ServerUnaryReactor* Start(const std::string& caller, Work work) ABSL_LOCKS_EXCLUDED(mutex_);
+  // Never blocks. With `limit` calls in progress, or half as many of the caller's, it fails with
+  // RESOURCE_EXHAUSTED.
+  grpc::ServerUnaryReactor* Start(const std::string& caller, Work work) ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
   const int limit_;
   access::Quota shares_;
- absl::Mutex mutex_;
+  absl::Mutex mutex_;
   int running_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 

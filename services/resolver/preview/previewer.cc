@@ -59,8 +59,9 @@ v1::PreviewAction ActionOf(const controllers::Extension& extension, const contro
 
 }  // namespace
 
-absl::Status Previewer::Preview(const select::CatalogList& catalogs, const kube::User& caller, const std::stop_token& stop,
-                                const v1::PreviewRequest& request, v1::PreviewResponse& response) {
+absl::Status Previewer::Preview(const select::CatalogList& catalogs, const kube::User& caller,
+                                const std::stop_token& stop, const v1::PreviewRequest& request,
+                                v1::PreviewResponse& response) {
   ASSIGN_OR_RETURN(const kube::Object requested, RequestedExtension(client_, caller, request));
   controllers::Extension extension(requested, mirrors_);
   ASSIGN_OR_RETURN(const controllers::Planner::Rehearsal rehearsal,

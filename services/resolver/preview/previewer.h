@@ -23,8 +23,9 @@ class Previewer {
         provider_(provider) {}
 
   // resolver.proto holds the contract.
-  absl::Status Preview(const select::CatalogList& catalogs, const kube::User& caller, const std::stop_token& stop,
-                       const resolver::v1::PreviewRequest& request, resolver::v1::PreviewResponse& response);
+  absl::Status Preview(const select::CatalogList& catalogs, const kube::User& caller,
+                       const std::stop_token& stop, const resolver::v1::PreviewRequest& request,
+                       resolver::v1::PreviewResponse& response);
 
  private:
   absl::Status Rehearse(const controllers::Subject& subject, const controllers::BundleIdentity& target,

@@ -23,7 +23,8 @@ json::Value OlmFields(const json::Value& live) {
   json::Edit(fields).erase("f:status");
   json::Object annotations = json::Members(fields, "f:metadata.f:annotations");
   // These become nobody's, so that they stay on a Deployment that is stamped with labels.
-  for (const char* key : {kRevisionAnnotation, kContentHashAnnotation}) annotations.erase(fmt::format("f:{}", key));
+  for (const char* key : {kRevisionAnnotation, kContentHashAnnotation})
+    annotations.erase(fmt::format("f:{}", key));
   json::Object metadata = {{"f:labels", json::Members(fields, "f:metadata.f:labels")}};
   metadata["f:labels"].as_object()[fmt::format("f:{}", kManagedByLabel)] = json::Object();
   if (!annotations.empty()) metadata["f:annotations"] = std::move(annotations);
@@ -44,7 +45,8 @@ bool IsFromOlm(const kube::Object& live, const Owner& owner, const StringSet& ho
   if (controller != nullptr && holder_uids.contains(controller->uid)) return true;
   if (const std::string_view uid = Lookup(live.labels, kOwnerUidLabel); !uid.empty()) return uid == owner.uid;
   // Helm's resource policy "keep", an orphan deletion and a restored backup all leave only the labels.
-  return controller == nullptr && LabelledOwnerKey(live) == owner.Key() && !live.labels.contains(kCsvOwnerLabel);
+  return controller == nullptr && LabelledOwnerKey(live) == owner.Key() &&
+         !live.labels.contains(kCsvOwnerLabel);
 }
 
 json::Value HandoverPatch(const json::Value& live, const Owner& owner, const StringSet& holder_uids) {

@@ -6,10 +6,10 @@
 #include <absl/time/clock.h>
 
 #include "chandler/status/v1/status.grpc.pb.h"
-#include "libs/common/server/convert.h"
-#include "services/status/aggregate/reasons.h"
-#include "libs/rpc_rights/table.h"
 #include "libs/common/access/quota.h"
+#include "libs/common/server/convert.h"
+#include "libs/rpc_rights/table.h"
+#include "services/status/aggregate/reasons.h"
 
 namespace chandler::status {
 namespace {
@@ -109,17 +109,23 @@ absl::Status AggregateAdHoc(const v1::AggregateRequest& request, v1::AggregateRe
 // The synchronous API, because calls may wait for the API server and a callback must not.
 class Service final : public v1::StatusService::Service {
  public:
-  Service(ClusterOperators& operators, const controller::Leader& leader, const access::Guard& guard, Dialer dial) : operators_(operators), leader_(leader), guard_(guard), forwarder_(std::move(dial)) {}
+  Service(ClusterOperators& operators, const controller::Leader& leader, const access::Guard& guard,
+          Dialer dial)
+      : operators_(operators), leader_(leader), guard_(guard), forwarder_(std::move(dial)) {}
 
   grpc::Status Report(grpc::ServerContext* context, const v1::ReportRequest* request,
                       v1::ReportResponse* /*response*/) override {
-    if (const absl::Status refusal = Require(*context, rpc_rights::kReport.On(request->reporter())); !refusal.ok()) return server::ToGrpc(refusal);
-if (leader_.leading()) return server::ToGrpc(Store(*request));
+    if (const absl::Status refusal = Require(*context, rpc_rights::kReport.On(request->reporter()));
+        !refusal.ok())
+      return server::ToGrpc(refusal);
+    if (leader_.leading()) return server::ToGrpc(Store(*request));
     return server::ToGrpc(forwarder_.Report(leader_.holder(), *context, *request));
   }
 
-  grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* request, v1::GetStatusResponse* response) override {
-    const absl::Status refusal = Require(*context, rpc_rights::kGetStatus.On(OrDefault(request->cluster_operator())));
+  grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* request,
+                         v1::GetStatusResponse* response) override {
+    const absl::Status refusal =
+        Require(*context, rpc_rights::kGetStatus.On(OrDefault(request->cluster_operator())));
     return server::ToGrpc(refusal.ok() ? Describe(request->cluster_operator(), *response) : refusal);
   }
 
@@ -136,7 +142,9 @@ if (leader_.leading()) return server::ToGrpc(Store(*request));
   }
 
  private:
-  static std::string_view OrDefault(std::string_view name) { return name.empty() ? aggregate::kDefaultClusterOperator : name; }
+  static std::string_view OrDefault(std::string_view name) {
+    return name.empty() ? aggregate::kDefaultClusterOperator : name;
+  }
 
   absl::StatusOr<ClusterOperator*> Find(std::string_view name) { return operators_.Find(OrDefault(name)); }
 
@@ -177,10 +185,12 @@ if (leader_.leading()) return server::ToGrpc(Store(*request));
     absl::Mutex mutex;
     bool changed = true;
     absl::Status refusal;
-    const Subscription attendance = guard_.Attend(credential, [right] { return std::vector{right}; }, [&](const absl::Status& verdict) {
-      const absl::MutexLock lock(&mutex);
-      refusal = verdict;
-    });
+    const Subscription attendance = guard_.Attend(
+        credential, [right] { return std::vector{right}; },
+        [&](const absl::Status& verdict) {
+          const absl::MutexLock lock(&mutex);
+          refusal = verdict;
+        });
     const Subscription subscription = target->changes().Add([&] {
       const absl::MutexLock lock(&mutex);
       changed = true;
@@ -189,12 +199,12 @@ if (leader_.leading()) return server::ToGrpc(Store(*request));
       const absl::MutexLock lock(&mutex);
       mutex.AwaitWithTimeout(absl::Condition(&changed), kCancellationCheck);
       RETURN_IF_ERROR(refusal);
- return std::exchange(changed, false);
+      return std::exchange(changed, false);
     };
     std::string sent;
     while (!context.IsCancelled()) {
       ASSIGN_OR_RETURN(const bool has_news, await_change());
- if (!has_news) continue;
+      if (!has_news) continue;
       v1::WatchStatusResponse response;
       RETURN_IF_ERROR(Describe(name, *response.mutable_status()));
       const std::string bytes = response.SerializeAsString();
@@ -206,8 +216,8 @@ if (leader_.leading()) return server::ToGrpc(Store(*request));
   ClusterOperators& operators_;
   const controller::Leader& leader_;
   const access::Guard& guard_;
- Forwarder forwarder_;
- access::Quota shares_{kMaxStreams / 4, "WatchStatus streams open"};
+  Forwarder forwarder_;
+  access::Quota shares_{kMaxStreams / 4, "WatchStatus streams open"};
   std::atomic<int> streams_ = 0;
 };
 
@@ -215,7 +225,7 @@ if (leader_.leading()) return server::ToGrpc(Store(*request));
 
 std::unique_ptr<grpc::Service> MakeService(ClusterOperators& operators, const controller::Leader& leader,
                                            const access::Guard& guard, Dialer dial) {
- return std::make_unique<Service>(operators, leader, guard, std::move(dial));
+  return std::make_unique<Service>(operators, leader, guard, std::move(dial));
 }
 
 }  // namespace chandler::status

@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "libs/common/access/guard.h"
 #include "services/status/api/forwarder.h"
 #include "services/status/controllers/cluster_operators.h"
-#include "libs/common/access/guard.h"
 
 namespace grpc {
 class Service;

@@ -3,9 +3,9 @@
 
 #include "libs/common/reporter/reporter.h"
 #include "libs/common/server/shell.h"
+#include "libs/rpc_rights/table.h"
 #include "services/watcher/feeds.h"
 #include "services/watcher/service.h"
-#include "libs/rpc_rights/table.h"
 
 // NOLINTBEGIN(bugprone-*): Abseil's macro.
 ABSL_FLAG(std::string, status, chandler::server::LoopbackAddress(chandler::server::kStatusPort),
@@ -45,6 +45,6 @@ int main(int argc, char** argv) {
                                 {.name = "chandler-watcher",
                                  .summary = "Shares the Kubernetes API server's watches over gRPC.",
                                  .default_port = chandler::server::kWatcherPort,
-.rules = chandler::rpc_rights::Table()},
+                                 .rules = chandler::rpc_rights::Table()},
                                 chandler::watcher::Run);
 }

@@ -42,9 +42,9 @@ class During {
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `Signature` is a type.
-#define FORWARD(lock, effect, Signature, ...)              \
-  static auto* const original = Original<Signature>();     \
-  const During during(lock, effect);                       \
+#define FORWARD(lock, effect, Signature, ...)          \
+  static auto* const original = Original<Signature>(); \
+  const During during(lock, effect);                   \
   return original(this __VA_OPT__(, ) __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -63,7 +63,9 @@ bool Mutex::AwaitWithTimeout(const Condition& cond, Duration timeout) {
   FORWARD(this, kWaits, bool(Mutex*, const Condition&, Duration), cond, timeout);
 }
 void CondVar::Wait(Mutex* mu) { FORWARD(mu, kWaits, void(CondVar*, Mutex*), mu); }
-bool CondVar::WaitWithDeadline(Mutex* mu, Time deadline) { FORWARD(mu, kWaits, bool(CondVar*, Mutex*, Time), mu, deadline); }
+bool CondVar::WaitWithDeadline(Mutex* mu, Time deadline) {
+  FORWARD(mu, kWaits, bool(CondVar*, Mutex*, Time), mu, deadline);
+}
 void Notification::Notify() { FORWARD(this, kGives, void(Notification*)); }
 bool Notification::WaitForNotificationWithTimeout(Duration timeout) const {
   FORWARD(this, kTakes, bool(const Notification*, Duration), timeout);
