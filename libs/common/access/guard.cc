@@ -64,7 +64,7 @@ class Guard::Checks {
   }
 
   absl::StatusOr<UserPtr> Demand(const Credential& credential, const std::vector<Right>& rights) {
-    ASSIGN_OR_RETURN(const UserPtr user,
+    ASSIGN_OR_RETURN(UserPtr user,
                      reviews.Authenticate(credential, Wait::kForServer).value_or(absl::StatusOr<UserPtr>()));
     for (const Right& right : rights)
       RETURN_IF_ERROR(reviews.Authorize(user, right, Wait::kForServer).value_or(absl::UnknownError("")));
@@ -102,7 +102,7 @@ Guard::Guard(kube::Config config, Options options)
 Guard::~Guard() = default;
 
 void Guard::Admit(Credential credential, std::string_view method,
-                  std::function<void(const absl::Status&)> done) const {
+                  const std::function<void(const absl::Status&)>& done) const {
   if (!checks_) return done(absl::OkStatus());
   const auto rule = std::ranges::find(checks_->rules, method, &Rule::method);
   if (rule == checks_->rules.end()) return done(absl::UnimplementedError("there is no such method"));

@@ -28,7 +28,7 @@ class Guard {
   // Applies the rule for `method` and the rate limit. It never blocks: `done` is called once, on this thread
   // if the answers are at hand.
   void Admit(Credential credential, std::string_view method,
-             std::function<void(const absl::Status&)> done) const;
+             const std::function<void(const absl::Status&)>& done) const;
 
   // For a call that was admitted. It may block.
   absl::StatusOr<kube::User> Require(const Credential& credential, const Right& right) const;

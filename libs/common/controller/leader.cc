@@ -112,7 +112,7 @@ absl::Status Leader::Claim(const std::stop_token& stop) {
   const std::string current = holder();
   if (!current.empty() && current != identity_ && SinceBoot() < lease_expires_) return absl::OkStatus();
   const Uptime sent = SinceBoot();
-  const absl::Status written = Write(false, stop);
+  absl::Status written = Write(false, stop);
   if (absl::IsAborted(written)) return Observe(stop);  // Somebody may have taken it.
   RETURN_IF_ERROR(written);
   // Whoever asked during a gap, however short, is waiting to hear that it is over.
@@ -123,7 +123,7 @@ absl::Status Leader::Claim(const std::stop_token& stop) {
 
 absl::Status Leader::Release() {
   if (holder() != identity_ || SinceBoot() >= lease_expires_) return absl::OkStatus();
-  const absl::Status written = Write(true, {});
+  absl::Status written = Write(true, {});
   if (!absl::IsAborted(written)) return written;
   RETURN_IF_ERROR(Observe({}));  // A renewal that the stop cut short may have landed.
   return holder() == identity_ ? Write(true, {}) : absl::OkStatus();

@@ -98,7 +98,7 @@ class Identities {
     const absl::MutexLock lock(&mutex_);
     if (absl::Now() < next_look_) return loaded_;
     next_look_ = absl::Now() + absl::Seconds(1);
-    const absl::Status problem = Load();
+    absl::Status problem = Load();
     if (!loaded_) return problem;
     if (std::exchange(problem_, problem) != problem && !problem.ok())
       spdlog::warn("keeping the last certificate: {}", problem);

@@ -1,8 +1,9 @@
-// The distribution's Abseil is not instrumented, so ThreadSanitizer would take all that its locks guard for a
-// race. These definitions come before the library's, for gRPC too, and tell it what each lock orders.
+// The distribution's Abseil and gRPC are not instrumented, so ThreadSanitizer would take all that their locks
+// and queues order for a race. These definitions come before the libraries' own, and tell it.
 #include <absl/synchronization/mutex.h>
 #include <absl/synchronization/notification.h>
 #include <dlfcn.h>
+#include <grpc/grpc.h>
 #include <sanitizer/tsan_interface.h>
 
 extern "C" void AnnotateIgnoreReadsBegin(const char* file, int line);
@@ -72,3 +73,18 @@ bool Notification::WaitForNotificationWithTimeout(Duration timeout) const {
 }
 
 }  // namespace absl
+
+// What a thread did before it started an operation comes before the operation's end.
+grpc_call_error grpc_call_start_batch(grpc_call* call, const grpc_op* ops, size_t nops, void* tag,
+                                      void* reserved) {
+  static auto* const original = Original<decltype(grpc_call_start_batch)>();
+  __tsan_release(tag);
+  return original(call, ops, nops, tag, reserved);
+}
+
+grpc_event grpc_completion_queue_next(grpc_completion_queue* cq, gpr_timespec deadline, void* reserved) {
+  static auto* const original = Original<decltype(grpc_completion_queue_next)>();
+  const grpc_event event = original(cq, deadline, reserved);
+  if (event.type == GRPC_OP_COMPLETE) __tsan_acquire(event.tag);
+  return event;
+}
