@@ -50,7 +50,7 @@ class WatchStream : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
                                request.namespace_(),
                                request.label_selector(),
                                request.field_selector()};
-    const auto is_absent = std::make_shared<std::atomic<bool>>(false);
+    const auto rights = std::make_shared<WatchRights>(sources.client, query);
     const auto open = [=, this, &feeds = sources.feeds, caller = sources.guard.NameOf(credential),
                        token = request.resume_token(),
                        projection = kube::Projection{{fields.begin(), fields.end()},
@@ -58,16 +58,16 @@ class WatchStream : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
       if (!verdict.ok()) return End(verdict);
       const absl::StatusOr<std::shared_ptr<View>> view = feeds.Open(query, projection, caller);
       if (!view.ok()) return End(view.status());
+      const bool sees_objects = rights->Open(*view);
       subscription_ = (*view)->Subscribe([this] { Advance(); });
       {
         const absl::MutexLock lock(&mutex_);
         view_ = *view;
-        cursor_ = *is_absent ? View::Cursor{.only_absence = true} : view_->Open(token);
+        cursor_ = sees_objects ? view_->Open(token) : View::Cursor{.only_absence = true};
       }
       Advance();
     };
-    attendance_ = sources.guard.Attend(
-        credential, [=, client = sources.client] { return RightsToWatch(*client, query, *is_absent); }, open);
+    attendance_ = sources.guard.Attend(credential, [rights] { return rights->Get(); }, open);
   }
 
   void OnWriteDone(bool ok) override {

@@ -140,6 +140,11 @@ void View::SetUpstream(Upstream upstream, std::string_view detail) {
   ++last_state_;
 }
 
+bool View::is_absent() const {
+  const absl::ReaderMutexLock lock(&mutex_);
+  return upstream_ == Upstream::kAbsent;
+}
+
 View::Cursor View::Open(std::string_view resume_token) const {
   if (!resume_token.starts_with(id_)) return {};
   const std::optional<uint64_t> seen = ParseInteger<uint64_t>(resume_token.substr(id_.size()));

@@ -50,6 +50,8 @@ class View {
   // Makes Next fail until the next list.
   void Refuse(absl::Status cause) ABSL_LOCKS_EXCLUDED(mutex_);
 
+  bool is_absent() const ABSL_LOCKS_EXCLUDED(mutex_);
+
   Cursor Open(std::string_view resume_token) const ABSL_LOCKS_EXCLUDED(mutex_);
 
   // The reader's next WatchResponse, serialised; empty if it is up to date.

@@ -112,7 +112,7 @@ absl::Status Leader::Claim(const std::stop_token& stop) {
   const std::string current = holder();
   if (!current.empty() && current != identity_ && SinceBoot() < lease_expires_) return absl::OkStatus();
   const Uptime sent = SinceBoot();
-  absl::Status written = Write(false, stop);
+  const absl::Status written = Write(false, stop);
   if (absl::IsAborted(written)) return Observe(stop);  // Somebody may have taken it.
   RETURN_IF_ERROR(written);
   // Whoever asked during a gap, however short, is waiting to hear that it is over.
