@@ -6,10 +6,10 @@
 #include "libs/common/json/documents.h"
 #include "libs/common/mirror/mirror.h"
 #include "tests/cluster/olm_v0_crds.h"
+#include "tests/support/base/fake_server.h"
 #include "tests/support/cluster/channel.h"
 #include "tests/support/cluster/objects.h"
 #include "tests/support/registry/registry.h"
-#include "tests/unit/image/fake_server.h"
 
 namespace chandler::test {
 namespace {

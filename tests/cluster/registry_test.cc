@@ -4,7 +4,7 @@
 #include <poll.h>
 
 #include "tests/cluster/catalog_fixture.h"
-#include "tests/unit/image/fake_server.h"
+#include "tests/support/base/fake_server.h"
 
 namespace chandler::test {
 namespace {

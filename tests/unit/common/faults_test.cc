@@ -3,8 +3,8 @@
 
 #include "libs/common/base/files.h"
 #include "libs/common/kube/follow.h"
+#include "tests/support/base/fake_server.h"
 #include "tests/support/base/matchers.h"
-#include "tests/unit/image/fake_server.h"
 
 namespace chandler::kube {
 namespace {

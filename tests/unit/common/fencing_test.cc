@@ -3,8 +3,8 @@
 
 #include "libs/common/http/client.h"
 #include "libs/common/http/fuse.h"
+#include "tests/support/base/fake_server.h"
 #include "tests/support/base/matchers.h"
-#include "tests/unit/image/fake_server.h"
 
 namespace chandler::http {
 namespace {

@@ -1,5 +1,5 @@
 #include "services/resolver/image/registries.h"
-#include "tests/unit/image/fake_server.h"
+#include "tests/support/base/fake_server.h"
 #include "tests/unit/image/fixture.h"
 
 namespace chandler::image {

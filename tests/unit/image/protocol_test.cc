@@ -3,7 +3,7 @@
 #include <absl/synchronization/notification.h>
 
 #include "libs/common/base/digest.h"
-#include "tests/unit/image/fake_server.h"
+#include "tests/support/base/fake_server.h"
 #include "tests/unit/image/fixture.h"
 
 namespace chandler::image {
