@@ -1,2 +1,2 @@
-chandler_library(chandler_kube PUBLIC chandler_base chandler_http
-  PRIVATE chandler_json chandler_metrics simdjson::simdjson)
+chandler_library(chandler_kube PUBLIC chandler_base chandler_http chandler_json
+  PRIVATE chandler_metrics simdjson::simdjson)

@@ -1,6 +1,5 @@
 #include "libs/common/kube/client.h"
 
-#include "libs/common/json/json.h"
 #include "libs/common/kube/connection.h"
 
 namespace chandler::kube {
@@ -92,6 +91,11 @@ absl::StatusOr<std::string> Client::Send(Call call) {
 absl::StatusOr<Object> Client::Read(Call call, const Projection& projection) {
   ASSIGN_OR_RETURN(const std::string body, Send(std::move(call)));
   return ReadObject(body, projection);
+}
+
+absl::StatusOr<json::Value> Client::ReadJson(Call call) {
+  ASSIGN_OR_RETURN(const std::string body, Send(std::move(call)));
+  return json::Parse(body);
 }
 
 absl::StatusOr<http::Request> Client::Prepare(Call call) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "libs/common/json/json.h"
 #include "libs/common/kube/call.h"
 #include "libs/common/kube/config.h"
 #include "libs/common/kube/discovery.h"
@@ -28,6 +29,9 @@ class Client {
 
   // Sends a call whose reply is an object.
   absl::StatusOr<Object> Read(Call call, const Projection& projection = {});
+
+  // The same, for the whole reply as a tree.
+  absl::StatusOr<json::Value> ReadJson(Call call);
 
   absl::StatusOr<Resource> Discover(const Gvk& gvk) { return discovery_.Find(gvk); }
 
