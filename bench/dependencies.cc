@@ -74,8 +74,7 @@ select::CatalogList Chains(int count) {
                         link, entries);
   }
   const TempDir folder = TempDir::Create().value();
-  if (!WriteFile(folder.path() / "catalog.json", text).ok())
-    throw std::runtime_error("cannot write a catalog");
+  Require(WriteFile(folder.path() / "catalog.json", text).ok(), "cannot write a catalog");
   return select::CatalogList({LoadCatalog(folder.path())});
 }
 
@@ -117,8 +116,7 @@ void PlanAmongOthers(benchmark::State& state) {
     others.push_back(&member);
   }
   const solve::Member self{.key = "self", .request = {.package = "cert-manager"}};
-  if (solve::PlanFor(self, others, LeanCatalog()).target == nullptr)
-    throw std::runtime_error("there is no target");
+  Require(solve::PlanFor(self, others, LeanCatalog()).target != nullptr, "there is no target");
   while (state.KeepRunning()) benchmark::DoNotOptimize(solve::PlanFor(self, others, LeanCatalog()));
 }
 

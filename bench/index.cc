@@ -58,7 +58,7 @@ void IndexRichJson(benchmark::State& state) {
     file << piece;
     return absl::OkStatus();
   });
-  if (!read.ok() || !file.flush()) throw std::runtime_error("cannot write the catalog as JSON");
+  Require(read.ok() && file.flush(), "cannot write the catalog as JSON");
   Report(state, TimeIndexing(state, folder.path(), ParseWithSimdjson), "bare simdjson", 3);
 }
 

@@ -23,6 +23,10 @@ double Median(std::vector<double> values) {
 
 }  // namespace
 
+void Require(bool holds, const char* complaint) {
+  if (!holds) throw std::runtime_error(complaint);
+}
+
 std::filesystem::path RealCatalog(std::string_view name) {
   return test::SharedPath(fmt::format("corpus/catalogs/{}", name));
 }

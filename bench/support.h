@@ -15,6 +15,9 @@ namespace chandler::bench {
 inline constexpr std::string_view kRich = "community-v4.20";  // YAML, with descriptions and icons.
 inline constexpr std::string_view kLean = "community-wide";   // JSON, with little but what the index keeps.
 
+// Throws `complaint` unless `holds`.
+void Require(bool holds, const char* complaint);
+
 std::filesystem::path RealCatalog(std::string_view name);
 
 // Writes `copies` copies of a real catalog's packages. The first keeps their names.
