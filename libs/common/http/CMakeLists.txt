@@ -1,1 +1,1 @@
-chandler_library(chandler_http PUBLIC chandler_base PRIVATE CURL::libcurl)
+chandler_library(chandler_http PUBLIC chandler_base PRIVATE CURL::libcurl OpenSSL::SSL)

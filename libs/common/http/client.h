@@ -16,9 +16,12 @@
 
 namespace chandler::http {
 
+class Roots;
+
 // How to reach a server. Certificates and keys are PEM text.
 struct Transport {
-  std::string trusted_certificates;  // Replaces the system's roots, unless empty.
+  std::string trusted_certificates;    // Replaces the system's roots, unless empty.
+  std::shared_ptr<const Roots> roots;  // Replaces both, unless null.
   std::string client_certificate;
   std::string client_key;
   bool skip_verification = false;

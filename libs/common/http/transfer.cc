@@ -4,6 +4,8 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
+#include "libs/common/http/roots.h"
+
 namespace chandler::http {
 namespace {
 
@@ -97,11 +99,13 @@ void Transfer::AddHeader(std::string_view name, std::string_view value) {
 }
 
 void Transfer::UseTransport(const Transport& transport) {
-  if (!transport.trusted_certificates.empty()) {
+  if (transport.roots) {
+    transport.roots->ApplyTo(handle_);
+  } else if (!transport.trusted_certificates.empty()) {
     curl_easy_setopt(handle_, CURLOPT_CAINFO, nullptr);
     curl_easy_setopt(handle_, CURLOPT_CAPATH, nullptr);
+    SetPem(handle_, CURLOPT_CAINFO_BLOB, transport.trusted_certificates);
   }
-  SetPem(handle_, CURLOPT_CAINFO_BLOB, transport.trusted_certificates);
   SetPem(handle_, CURLOPT_SSLCERT_BLOB, transport.client_certificate);
   SetPem(handle_, CURLOPT_SSLKEY_BLOB, transport.client_key);
   if (transport.skip_verification) {

@@ -9,12 +9,13 @@
 #include "libs/common/base/digest.h"
 #include "libs/common/base/files.h"
 #include "libs/common/base/pem.h"
+#include "libs/common/http/roots.h"
 #include "services/resolver/image/settings.h"
 
 namespace chandler::image {
 namespace {
 
-using PemFiles = std::map<std::filesystem::path, std::string>;
+using PemFiles = Certificates::PemFiles;
 
 // The distinct files among SSL_CERT_FILE and SSL_CERT_DIR. Unreadable ones are skipped, as in OpenSSL.
 std::set<std::string> ReadSystemRoots() {
@@ -43,18 +44,20 @@ absl::StatusOr<PemFiles> ReadPemFiles(const std::filesystem::path& folder) {
   return files;
 }
 
-// Adds the PEM blocks of `text` that are certificates, and returns whether there was one.
-bool CollectCertificates(std::string_view text, std::set<std::string_view>& blocks) {
+// Trusts the PEM blocks of `text` that are certificates, and returns whether there was one. `blocks` are
+// those that are trusted already.
+bool Trust(std::string_view text, std::set<std::string_view>& blocks, http::Roots& roots) {
   constexpr std::string_view kBegin = "-----BEGIN CERTIFICATE-----";
   constexpr std::string_view kEnd = "-----END CERTIFICATE-----";
   bool found = false;
   for (size_t end = text.find(kEnd); end != std::string_view::npos; end = text.find(kEnd)) {
     const std::string_view block =
         text.substr(0, end + kEnd.size()).substr(std::min(text.rfind(kBegin, end), end));
-    if (blocks.contains(block) || pem::ReadCertificate(block)) {
+    if (const pem::Certificate certificate = pem::ReadCertificate(blocks.contains(block) ? "" : block)) {
+      roots.Add(certificate);
       blocks.insert(block);
-      found = true;
     }
+    found |= blocks.contains(block);
     text.remove_prefix(end + kEnd.size());
   }
   return found;
@@ -68,12 +71,13 @@ bool IsPair(const http::Transport& transport) {
   return matches;
 }
 
-absl::StatusOr<Certificates::Transports> BuildTransports(const std::set<std::string>& roots,
+absl::StatusOr<Certificates::Transports> BuildTransports(const std::set<std::string>& system_roots,
                                                          const PemFiles& files) {
   Certificates::Transports transports;
   std::set<std::string_view> trusted;
+  const auto roots = std::make_shared<http::Roots>();
   for (const auto& [path, text] : files) {
-    if (path.extension() == ".crt" && !CollectCertificates(text, trusted)) {
+    if (path.extension() == ".crt" && !Trust(text, trusted, *roots)) {
       return absl::UnavailableError(fmt::format("no certificates found in {}", Quote(path.string())));
     }
     if (path.extension() != ".cert") continue;
@@ -83,40 +87,42 @@ absl::StatusOr<Certificates::Transports> BuildTransports(const std::set<std::str
       return absl::UnavailableError(fmt::format("{} has no matching .key file", Quote(path.string())));
     }
   }
-  for (const std::string& text : roots) CollectCertificates(text, trusted);
+  for (const std::string& text : system_roots) Trust(text, trusted, *roots);
   if (transports.empty()) transports.emplace_back();
-  for (http::Transport& transport : transports) {
-    transport.trusted_certificates = fmt::format("{}\n", fmt::join(trusted, "\n"));
-  }
+  for (http::Transport& transport : transports) transport.roots = roots;
   return transports;
 }
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const Certificates::Transports>> Certificates::Current() {
+absl::StatusOr<std::shared_ptr<const Certificates::Transports>> Certificates::Current(absl::Time now) {
   const absl::MutexLock lock(&mutex_);
-  if (absl::Status reloaded = Reload(); !reloaded.ok()) {
+  if (absl::Status reloaded = Reload(now); !reloaded.ok()) {
     if (!transports_) return reloaded;
     spdlog::warn("keeping the previous registry certificates: {}", reloaded);
   }
   return transports_;
 }
 
-absl::Status Certificates::Reload() {
-  const std::set<std::string> roots = ReadSystemRoots();
-  ASSIGN_OR_RETURN(const PemFiles files, ReadPemFiles(folder_));
+absl::Status Certificates::Reload(absl::Time now) {
+  ASSIGN_OR_RETURN(PemFiles files, ReadPemFiles(folder_));
   if (!folder_.empty() &&
       std::ranges::all_of(files, [](const auto& f) { return f.first.extension() == ".key"; })) {
     return absl::UnavailableError(fmt::format("no certificates found in {}", Quote(folder_.string())));
   }
+  if (files == files_ && absl::AbsDuration(now - roots_read_at_) < kSystemRootsInterval)
+    return absl::OkStatus();
+  const std::set<std::string> roots = ReadSystemRoots();
   Hasher hasher;
   for (const std::string& text : roots) hasher.Add(text);
-  for (const auto& [path, text] : files) hasher.Add(path.native()).Add(text);
-  std::string fingerprint = hasher.Finish();
-  if (fingerprint == fingerprint_) return absl::OkStatus();
-  ASSIGN_OR_RETURN(Transports transports, BuildTransports(roots, files));
-  transports_ = std::make_shared<const Transports>(std::move(transports));
-  fingerprint_ = std::move(fingerprint);
+  std::string roots_digest = hasher.Finish();
+  if (files != files_ || roots_digest != roots_digest_) {
+    ASSIGN_OR_RETURN(Transports transports, BuildTransports(roots, files));
+    transports_ = std::make_shared<const Transports>(std::move(transports));
+    files_ = std::move(files);
+    roots_digest_ = std::move(roots_digest);
+  }
+  roots_read_at_ = now;
   return absl::OkStatus();
 }
 

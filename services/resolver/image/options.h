@@ -32,7 +32,8 @@ std::vector<std::filesystem::path> UsualAuthFiles();
 inline constexpr char kUsualRegistriesConf[] = "/etc/containers/registries.conf";
 inline constexpr char kUsualSignaturePolicy[] = "/etc/containers/policy.json";
 
-// Every file is read again for each pull. An empty path, or a missing file, means no such settings.
+// The files named here are read again for each pull. An empty path, or a missing file, means no such
+// settings.
 struct Options {
   std::filesystem::path cache_dir;  // Required. Made when needed; processes may share it.
 

@@ -1,5 +1,7 @@
 #include "services/resolver/image/puller.h"
 
+#include <absl/time/clock.h>
+
 #include "services/resolver/image/cache.h"
 #include "services/resolver/image/download.h"
 #include "services/resolver/image/fetch.h"
@@ -34,7 +36,7 @@ struct Puller::State {
     }
     absl::StatusOr<Login> login = FindLogin(source.reference);
     RETURN_IF_ERROR(Prefixed("error creating image source", login.status()));
-    ASSIGN_OR_RETURN(auto transports, certificates.Current());
+    ASSIGN_OR_RETURN(auto transports, certificates.Current(absl::Now()));
     Session session(client, options, source, *std::move(login), std::move(transports), stop);
     const Reference& wanted = source.reference;
     const absl::StatusOr<Manifest> top =
@@ -103,7 +105,7 @@ struct Puller::State {
 absl::StatusOr<std::unique_ptr<Puller>> Puller::Create(Options options) {
   if (options.cache_dir.empty()) return absl::InvalidArgumentError("no folder is given for the image cache");
   auto state = std::make_unique<State>(std::move(options));
-  if (!state->options.certificates_dir.empty()) RETURN_IF_ERROR(state->certificates.Current());
+  if (!state->options.certificates_dir.empty()) RETURN_IF_ERROR(state->certificates.Current(absl::Now()));
   return std::unique_ptr<Puller>(new Puller(std::move(state)));
 }
 

@@ -1,6 +1,10 @@
 #include <thread>
 
+#include <absl/cleanup/cleanup.h>
+
 #include "libs/common/base/digest.h"
+#include "services/resolver/image/certificates.h"
+#include "services/resolver/image/settings.h"
 #include "tests/unit/image/fixture.h"
 
 namespace chandler::image {
@@ -217,6 +221,31 @@ TEST_F(PullerTest, CertificatesFollowTheirFolderAndSurviveABadRotation) {
   EXPECT_OK(PullFiles(Hosted("tls:v1")));
   ASSERT_OK(WriteFile(ca, "-----BEGIN CERTIFICATE-----\nhalf"));
   EXPECT_OK(PullFiles(Hosted("tls:v1")));
+  // The connection that is still open was verified by a CA that is now gone.
+  test::MakeCertificate(ca, home_.path() / "unrelated.key");
+  EXPECT_THAT(PullFiles(Hosted("tls:v1")), FailsWith("certificate"));
+}
+
+TEST_F(PullerTest, TheSystemsRootsAreFollowedAtIntervals) {
+  const std::filesystem::path roots = home_.path() / "roots.pem";
+  const absl::Cleanup restore = [before = Variable("SSL_CERT_FILE")] {
+    before.empty() ? unsetenv("SSL_CERT_FILE") : setenv("SSL_CERT_FILE", before.c_str(), 1);
+  };
+  setenv("SSL_CERT_FILE", roots.c_str(), 1);
+  Certificates certificates({});
+  http::Client client;
+  const auto reach = [&](absl::Time now) {
+    auto transport = std::make_shared<http::Transport>(certificates.Current(now).value()->front());
+    transport->proxy = "";
+    return client.Send({.url = "https://" + Hosted("v2/"), .transport = transport});
+  };
+  const absl::Time start = absl::UnixEpoch();
+  EXPECT_THAT(reach(start), FailsWith("certificate"));
+  std::filesystem::copy(registry_.certificates_dir() / "ca.crt", roots);
+  EXPECT_THAT(reach(start + Certificates::kSystemRootsInterval / 2), FailsWith("certificate"));
+  EXPECT_OK(reach(start + Certificates::kSystemRootsInterval));
+  const auto parsed = certificates.Current(start + Certificates::kSystemRootsInterval).value();
+  EXPECT_EQ(certificates.Current(start + absl::Hours(1)).value(), parsed);
 }
 
 TEST_F(PullerTest, TheClientCertificateThatARegistryAcceptsIsFound) {
