@@ -18,8 +18,8 @@ void TimeRefusal(benchmark::State& state, const std::function<absl::Status()>& r
     if (Message(status).find(reason) == std::string_view::npos) throw std::runtime_error(status.ToString());
   };
   const std::filesystem::path real = RealCatalog(kRich);
-  Report(state, TimeByTurns(state, Clock::kThread, refuse, [&] { LoadCatalog(real); }),
-         "loading a real catalog", kGoal);
+  Report(state, TimeByTurns(state, Clock::kCpu, refuse, [&] { LoadCatalog(real); }), "loading a real catalog",
+         kGoal);
 }
 
 void RefuseFile(benchmark::State& state, const std::string& content, std::string_view reason) {

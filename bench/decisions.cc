@@ -31,7 +31,7 @@ void DecideInTenfoldCatalog(benchmark::State& state) {
   state.counters["decisions"] = static_cast<double>(requests.size());
   Report(state,
          TimeByTurns(
-             state, Clock::kThread, [&] { decide_all(large); }, [&] { decide_all(small); }),
+             state, Clock::kCpu, [&] { decide_all(large); }, [&] { decide_all(small); }),
          "the real catalog", 1.1);
 }
 

@@ -85,11 +85,11 @@ void SolveOneChainOfMany(benchmark::State& state) {
   const select::CatalogList large = Chains(kChains);
   const solve::Question question = Requesting({"p0"});
   Describe(state, SolveAndWord(question, large));
-  Report(state,
-         TimeByTurns(
-             state, Clock::kThread, [&] { SolveAndWord(question, large); },
-             [&] { SolveAndWord(question, small); }),
-         "a catalog of that chain alone", 1.1);
+  Report(
+      state,
+      TimeByTurns(
+          state, Clock::kCpu, [&] { SolveAndWord(question, large); }, [&] { SolveAndWord(question, small); }),
+      "a catalog of that chain alone", 1.1);
 }
 
 void SolveEveryChain(benchmark::State& state) {

@@ -42,7 +42,7 @@ void ParseWithLibyaml(const std::filesystem::path& folder) {
 Medians TimeIndexing(benchmark::State& state, const std::filesystem::path& folder,
                      void (*parse)(const std::filesystem::path&)) {
   return TimeByTurns(
-      state, Clock::kThread, [&] { LoadCatalog(folder, {.digests = false}); }, [&] { parse(folder); });
+      state, Clock::kCpu, [&] { LoadCatalog(folder, {.digests = false}); }, [&] { parse(folder); });
 }
 
 void IndexRichYaml(benchmark::State& state) {

@@ -12,7 +12,7 @@ namespace {
 
 double Now(Clock clock) {
   timespec now = {};
-  clock_gettime(clock == Clock::kThread ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &now);
+  clock_gettime(clock == Clock::kCpu ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC, &now);
   return absl::ToDoubleSeconds(absl::DurationFromTimespec(now));
 }
 

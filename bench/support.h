@@ -28,7 +28,7 @@ double BytesIn(const std::filesystem::path& folder);
 
 select::Catalog LoadCatalog(const std::filesystem::path& folder, const catalog::LoadOptions& options = {});
 
-enum class Clock { kThread, kWall };
+enum class Clock { kCpu, kWall };  // The first counts all threads.
 
 double Seconds(Clock clock, const std::function<void()>& work);
 

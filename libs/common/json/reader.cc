@@ -25,6 +25,11 @@ struct DocumentReader::Buffers {
     return std::make_unique_for_overwrite<char[]>(size + simdjson::SIMDJSON_PADDING);
   }
 
+  Buffers() {
+    // simdjson counts the document itself as a level.
+    if (parser.allocate(0, kMaxDepth + 1) != simdjson::SUCCESS) throw std::bad_alloc();
+  }
+
   size_t window_size = size_t{128} << 10;  // Stays in the processor's cache; grows to hold one document.
   std::unique_ptr<char[]> window = Allocate(window_size);
   simdjson::dom::parser parser;
@@ -38,9 +43,7 @@ class DocumentReader::Pass {
       : buffers_(buffers), source_(source), visit_(visit) {}
 
   std::optional<SyntaxError> Run() {
-    Refill();
-    if (unread_.starts_with("\xEF\xBB\xBF")) unread_.remove_prefix(3);
-    if (!unread_.substr(LeadingSpace()).starts_with('{')) return ReadYaml();
+    if (!StartsAsJson()) return ReadYaml();
     std::optional<SyntaxError> error = ReadJson();
     if (!error || documents_ >= 2) return error;
     const bool meant_as_json = unread_.starts_with('{');
@@ -52,7 +55,36 @@ class DocumentReader::Pass {
     return error;
   }
 
+  std::optional<Transcript> Transcribe(size_t max_bytes) {
+    Transcript transcript;
+    size_t bytes = 0;
+    const auto keep = [&](const std::string& text, int64_t line) {
+      bytes += text.size() + sizeof(Transcript::Document) + simdjson::SIMDJSON_PADDING;
+      std::string& copy = transcript.documents.emplace_back(Transcript::Document{.line = line}).json;
+      copy.reserve(text.size() + simdjson::SIMDJSON_PADDING);
+      copy = text;
+      return bytes <= max_bytes;
+    };
+    if (StartsAsJson() || TranscodeRest(transcript.alias_allowance, keep) || bytes > max_bytes)
+      return std::nullopt;
+    return transcript;
+  }
+
+  std::optional<SyntaxError> Run(Transcript transcript) {
+    buffers_.alias_allowance += transcript.alias_allowance;
+    for (Transcript::Document& document : transcript.documents) {
+      if (!VisitText(document.json, document.line)) break;
+    }
+    return text_error_;
+  }
+
  private:
+  bool StartsAsJson() {
+    Refill();
+    if (unread_.starts_with("\xEF\xBB\xBF")) unread_.remove_prefix(3);
+    return unread_.substr(LeadingSpace()).starts_with('{');
+  }
+
   size_t LeadingSpace() const { return std::min(unread_.find_first_not_of(" \t\r\n"), unread_.size()); }
 
   void Skip(size_t bytes) {
@@ -151,26 +183,32 @@ class DocumentReader::Pass {
     return std::nullopt;
   }
 
-  std::optional<SyntaxError> ReadYaml() {
+  std::optional<SyntaxError> TranscodeRest(size_t& alias_allowance, JsonTextVisitor visit) {
     const auto rest = [&](char* buffer, size_t size) -> size_t {
       if (unread_.empty()) return ended_ ? 0 : source_(buffer, size);
       const size_t count = unread_.copy(buffer, size);
       unread_.remove_prefix(count);
       return count;
     };
-    std::optional<SyntaxError> json_error;
-    const auto parse = [&](std::string& text, int64_t line) {
-      text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
-      Element document;
-      if (const simdjson::error_code error = buffers_.parser.parse(text).get(document)) {
-        json_error = ToSyntaxError(error, line);
-        return false;
-      }
-      Visit(document, line);
-      return !stopped_;
-    };
-    const std::optional<SyntaxError> error = TranscodeYaml(rest, line_, buffers_.alias_allowance, parse);
-    return error ? error : json_error;
+    return TranscodeYaml(rest, line_, alias_allowance, visit);
+  }
+
+  // For a document that was YAML. False if the reading is to stop.
+  bool VisitText(std::string& text, int64_t line) {
+    text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
+    Element document;
+    if (const simdjson::error_code error = buffers_.parser.parse(text).get(document)) {
+      text_error_ = ToSyntaxError(error, line);
+      return false;
+    }
+    Visit(document, line);
+    return !stopped_;
+  }
+
+  std::optional<SyntaxError> ReadYaml() {
+    const std::optional<SyntaxError> error = TranscodeRest(
+        buffers_.alias_allowance, [&](std::string& text, int64_t line) { return VisitText(text, line); });
+    return error ? error : text_error_;
   }
 
   static SyntaxError ToSyntaxError(simdjson::error_code error, int64_t line) {
@@ -183,6 +221,7 @@ class DocumentReader::Pass {
   std::string_view unread_;  // Within the window.
   int64_t line_ = 1;         // Of the first unread byte.
   int64_t documents_ = 0;
+  std::optional<SyntaxError> text_error_;  // Of VisitText.
   bool ended_ = false;
   bool stopped_ = false;
 };
@@ -191,12 +230,17 @@ DocumentReader::DocumentReader() : buffers_(std::make_unique<Buffers>()) {}
 DocumentReader::~DocumentReader() = default;
 
 std::optional<SyntaxError> DocumentReader::Read(ByteSource source, const DocumentVisitor& visit) {
-  simdjson::dom::parser& parser = buffers_->parser;
-  // simdjson counts the document itself as a level.
-  if (parser.max_depth() != kMaxDepth + 1 && parser.allocate(0, kMaxDepth + 1) != simdjson::SUCCESS) {
-    return SyntaxError{1, "out of memory"};
-  }
   return Pass(*buffers_, source, visit).Run();
+}
+
+std::optional<Transcript> DocumentReader::Transcribe(ByteSource source, size_t max_bytes) {
+  Buffers buffers;
+  return Pass(buffers, source, {}).Transcribe(max_bytes);
+}
+
+std::optional<SyntaxError> DocumentReader::Read(Transcript transcript, const DocumentVisitor& visit) {
+  const auto nothing = [](char* /*buffer*/, size_t /*size*/) { return size_t{0}; };
+  return Pass(*buffers_, nothing, visit).Run(std::move(transcript));
 }
 
 }  // namespace chandler::json

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <absl/functional/function_ref.h>
 
@@ -36,6 +37,17 @@ using ByteSource = absl::FunctionRef<size_t(char* buffer, size_t size)>;
 // Gets a document, valid during the call only, and the line on which it starts. False stops the reading.
 using DocumentVisitor = std::function<bool(const Element& document, int64_t line)>;
 
+// A YAML file with most of the work of reading it done. Only DocumentReader looks inside.
+struct Transcript {
+  struct Document {
+    std::string json;
+    int64_t line = 0;
+  };
+
+  std::vector<Document> documents;
+  size_t alias_allowance = 0;  // What the file earned and did not spend.
+};
+
 // Input that starts with "{" is a run of JSON values, unless the first or second of them is not JSON. All
 // else is YAML, by Kubernetes' rules. Memory follows the largest document, not the file. For one thread.
 class DocumentReader {
@@ -46,6 +58,12 @@ class DocumentReader {
   // Visits the documents in order up to the first error, leaving out empty and null ones. Files read
   // through one reader share its buffers and its allowance for aliases.
   std::optional<SyntaxError> Read(ByteSource source, const DocumentVisitor& visit);
+
+  // The same in two steps, of which the first needs no reader and so may run on another thread. It gives
+  // nullopt if the input starts as JSON, has a fault, needs other files' allowance for aliases, or comes to
+  // more than `max_bytes`.
+  static std::optional<Transcript> Transcribe(ByteSource source, size_t max_bytes);
+  std::optional<SyntaxError> Read(Transcript transcript, const DocumentVisitor& visit);
 
  private:
   struct Buffers;

@@ -1,8 +1,6 @@
 #include "services/resolver/catalog/walk.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
 
 #include <absl/container/inlined_vector.h>
 #include <absl/strings/ascii.h>
@@ -10,6 +8,8 @@
 #include "libs/common/base/files.h"
 #include "services/resolver/catalog/fields.h"
 #include "services/resolver/catalog/ignore.h"
+#include "services/resolver/catalog/input_file.h"
+#include "services/resolver/catalog/read_ahead.h"
 
 namespace chandler::catalog {
 namespace {
@@ -69,8 +69,15 @@ class Walk {
     root_ = fs::canonical(root, error);
     if (error) return {{root, 0, error.message()}};
     List("");
+    std::erase_if(files_, [&](const File& file) { return ignore_.Ignores(file.name); });
+    std::vector<fs::path> regular;
     for (const File& file : files_) {
-      if (!stopped_ && !ignore_.Ignores(file.name) && MayRead(file)) ReadBlobs(root_ / file.name, file.name);
+      if (file.is_regular) regular.push_back(root_ / file.name);
+    }
+    ReadAhead ahead(regular);
+    for (const File& file : files_) {
+      const fs::path path = root_ / file.name;
+      if (!stopped_ && MayRead(file)) ReadBlobs(path, file.name, ahead.Take(path));
     }
     return std::move(faults_);
   }
@@ -124,26 +131,22 @@ class Walk {
     return false;
   }
 
-  void ReadBlobs(const fs::path& path, const std::string& name) {
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-    if (!file) return faults_.push_back({name, 0, std::generic_category().message(errno)});
-    int read_error = 0;
-    const auto source = [&](char* buffer, size_t size) {
-      const size_t count = std::fread(buffer, 1, size, file.get());
-      if (std::ferror(file.get()) != 0) read_error = errno;
-      return count;
-    };
+  void ReadBlobs(const fs::path& path, const std::string& name,
+                 std::optional<json::Transcript> transcript = {}) {
     const size_t fault_limit = faults_.size() + kMaxFaultsInFile;
-    const auto error = reader_.Read(source, [&](const json::Element& document, int64_t line) {
+    const auto visit = [&](const json::Element& document, int64_t line) {
       if (const absl::StatusOr<BlobKey> key = KeyOf(document); key.ok()) {
         stopped_ = !visit_({*key, document, {name, line}});
       } else {
         faults_.push_back({name, line, std::string(Message(key.status()))});
       }
       return !stopped_ && faults_.size() < fault_limit;
-    });
-    if (read_error != 0) {
-      faults_.push_back({name, 0, std::generic_category().message(read_error)});
+    };
+    InputFile input(path);
+    const auto error =
+        transcript ? reader_.Read(*std::move(transcript), visit) : reader_.Read(std::ref(input), visit);
+    if (input.error()) {
+      faults_.push_back({name, 0, input.error().message()});
     } else if (error) {
       faults_.push_back({name, error->line, error->message});
     }

@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 #include <sys/stat.h>
@@ -164,6 +165,47 @@ TEST_F(CatalogFolderTest, AFileThatCannotBeDecodedFailsTheLoad) {
   EXPECT_THAT(Snapshot::Load(root_, {.served_folder = root_ / "absent/all"}), FailsWith("absent/all"));
 }
 
+// Files named *.yaml are parsed on other threads, and others by the walk itself.
+TEST_F(CatalogFolderTest, ReadingAheadChangesNoResult) {
+  const auto large = [](std::string_view name, size_t bytes) {
+    return fmt::format("schema: olm.package\nname: {}\ndescription: {}\n", name, std::string(bytes, 'x'));
+  };
+  std::string aliases = fmt::format("schema: note\na: &a {}\nb:\n", std::string(10'000, 'x'));
+  for (int i = 0; i < 1000; ++i) aliases += "- *a\n";
+  struct Case {
+    std::vector<std::string> files;
+    std::string want;
+  };
+  const std::vector<Case> cases = {
+      {{sample::Etcd(), "", "\xEF\xBB\xBF" + sample::Bundle("etcd", "3.0.0", "", "etcd.v1.0.0"),
+        R"({"schema": "olm.package", "name": "json"})"},
+       "3.0.0 from 2"},
+      {{large("a", 3'000'000), large("b", 3'000'000), large("c", 3'000'000), sample::Etcd()}, "2.0.0 from 3"},
+      {{sample::Etcd(), "a: 1\n---\na: 1\n b: 2", "a: 1\n---\nsome text that is not an object"},
+       "(and 1 more)"},
+      {{sample::Etcd(), aliases}, "aliases expand"},
+      {{large("earns-an-allowance", 300'000), aliases, sample::Etcd()}, "2.0.0 from 2"},
+  };
+  const auto load = [&](const Case& c, std::string_view extension) {
+    fs::remove_all(root_);
+    for (size_t i = 0; i < c.files.size(); ++i) Write(fmt::format("{}{}", i, extension), c.files[i]);
+    const auto snapshot = Snapshot::Load(root_);
+    std::string text(Message(snapshot.status()));
+    for (const Package& package : snapshot.ok() ? (*snapshot)->packages() : std::span<const Package>()) {
+      text += fmt::format("{} {}\n", package.name, package.digest);
+      for (const Bundle& bundle : package.bundles)
+        text +=
+            fmt::format("{} from {}:{}\n", bundle.version->text, bundle.location.file, bundle.location.line);
+    }
+    return absl::StrReplaceAll(text, {{ToAbsl(extension), ""}});
+  };
+  for (const Case& c : cases) {
+    const std::string ahead = load(c, ".yaml");
+    EXPECT_THAT(ahead, testing::HasSubstr(c.want));
+    EXPECT_EQ(ahead, load(c, ".txt"));
+  }
+}
+
 TEST_F(CatalogFolderTest, FollowsOnlyLinksToFilesInsideTheRoot) {
   Write("data/etcd", sample::Etcd());
   Write(".indexignore", "data/");
@@ -182,7 +224,8 @@ TEST_F(CatalogFolderTest, FollowsOnlyLinksToFilesInsideTheRoot) {
 }
 
 TEST_F(CatalogFolderTest, StopsWhenAsked) {
-  Write("etcd.yaml", sample::Etcd());
+  for (int i = 0; i < 10; ++i)
+    Write(fmt::format("{}.yaml", i), sample::Etcd() + "#" + std::string(1'000'000, 'x'));
   const std::stop_source stop;
   stop.request_stop();
   EXPECT_TRUE(absl::IsCancelled(Snapshot::Load(root_, {.stop = stop.get_token()}).status()));
