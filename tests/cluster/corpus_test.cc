@@ -3,7 +3,7 @@
 
 #include "services/resolver/bundle/crd_upgrade.h"
 #include "services/resolver/bundle/render.h"
-#include "services/resolver/preview/field_diff.h"
+#include "services/resolver/rollout/field_diff.h"
 #include "services/resolver/rollout/inventory.h"
 #include "services/resolver/rollout/names.h"
 #include "services/resolver/version/version.h"
@@ -131,7 +131,7 @@ class CorpusTest : public ExtensionTest {
         done.insert("CHANGE_TYPE_CREATE " + key);
         continue;
       }
-      for (const preview::FieldChange& field : preview::DiffObjects(before.at(key), object))
+      for (const rollout::FieldChange& field : rollout::DiffObjects(before.at(key), object))
         done.insert(
             fmt::format("CHANGE_TYPE_UPDATE {} {} {} {}", key, field.path, field.before, field.after));
     }

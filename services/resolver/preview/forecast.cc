@@ -4,9 +4,9 @@
 
 #include "services/resolver/bundle/crd_upgrade.h"
 #include "services/resolver/controllers/identity.h"
-#include "services/resolver/preview/field_diff.h"
 #include "services/resolver/rollout/actor.h"
 #include "services/resolver/rollout/content.h"
+#include "services/resolver/rollout/field_diff.h"
 #include "services/resolver/rollout/instances.h"
 #include "services/resolver/rollout/names.h"
 #include "services/resolver/rollout/rights.h"
@@ -133,11 +133,11 @@ class Forecaster {
     json::Value before = is_exact ? *std::move(live) : Installed(item.ref);
     const bool creates = !exists && before.is_null();
     ASSIGN_OR_RETURN(json::Value after, is_exact && exists ? json::Parse(*rehearsed) : item.object);
-    std::vector<FieldChange> fields = DiffObjects(std::move(before), std::move(after));
+    std::vector<rollout::FieldChange> fields = rollout::DiffObjects(std::move(before), std::move(after));
     if (fields.empty()) return absl::OkStatus();
     v1::ObjectChange& change = AddChange(item.ref, creates ? v1::CHANGE_TYPE_CREATE : v1::CHANGE_TYPE_UPDATE);
     change.set_estimated(!is_exact);
-    for (FieldChange& field : fields) {
+    for (rollout::FieldChange& field : fields) {
       v1::FieldChange& added = *change.add_fields();
       added.set_path(std::move(field.path));
       added.set_before(std::move(field.before));

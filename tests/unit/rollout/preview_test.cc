@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "libs/common/json/documents.h"
-#include "services/resolver/preview/field_diff.h"
+#include "services/resolver/rollout/field_diff.h"
 #include "services/resolver/rollout/rights.h"
 
-namespace chandler::preview {
+namespace chandler::rollout {
 namespace {
 
 TEST(DiffObjectsTest, ItNamesTheSmallestPartThatChanged) {
@@ -53,7 +53,6 @@ std::vector<json::Value> Granting(std::string_view ns, std::string_view rule) {
 }
 
 TEST(GainedRightsTest, OnlyWhatNoEarlierRuleCoversIsGained) {
-  using rollout::GainedRights;
   using testing::ElementsAre;
   const auto pods = Granting("", "resources: [pods], verbs: [get]");
   EXPECT_THAT(GainedRights(pods, Granting("", "resources: [pods, secrets], verbs: [get, list]")),
@@ -66,4 +65,4 @@ TEST(GainedRightsTest, OnlyWhatNoEarlierRuleCoversIsGained) {
 }
 
 }  // namespace
-}  // namespace chandler::preview
+}  // namespace chandler::rollout

@@ -1,4 +1,4 @@
-#include "services/resolver/preview/field_diff.h"
+#include "services/resolver/rollout/field_diff.h"
 
 #include <map>
 
@@ -7,7 +7,7 @@
 #include "services/resolver/rollout/inventory.h"
 #include "services/resolver/rollout/names.h"
 
-namespace chandler::preview {
+namespace chandler::rollout {
 namespace {
 
 void DropBookkeeping(json::Value& object) {
@@ -16,14 +16,12 @@ void DropBookkeeping(json::Value& object) {
   json::Object& metadata = json::Edit(object, "metadata");
   for (const char* field : {"managedFields", "resourceVersion", "generation", "creationTimestamp", "uid"})
     metadata.erase(field);
-  for (const char* key :
-       {rollout::kRevisionAnnotation, rollout::kContentHashAnnotation, rollout::kReleasedAnnotation,
-        rollout::kPackageAnnotation, rollout::kVersionAnnotation})
+  for (const char* key : {kRevisionAnnotation, kContentHashAnnotation, kReleasedAnnotation,
+                          kPackageAnnotation, kVersionAnnotation})
     json::Edit(object, "metadata.annotations").erase(key);
   // A Deployment that was taken over has the first two as labels.
-  for (const char* key :
-       {rollout::kRevisionAnnotation, rollout::kContentHashAnnotation, rollout::kOwnerKindLabel,
-        rollout::kOwnerNameLabel, rollout::kOwnerUidLabel, rollout::kManagedByLabel})
+  for (const char* key : {kRevisionAnnotation, kContentHashAnnotation, kOwnerKindLabel, kOwnerNameLabel,
+                          kOwnerUidLabel, kManagedByLabel})
     json::Edit(object, "metadata.labels").erase(key);
 }
 
@@ -105,9 +103,9 @@ class Differ {
 std::vector<FieldChange> DiffObjects(json::Value before, json::Value after) {
   DropBookkeeping(before);
   DropBookkeeping(after);
-  Differ differ(rollout::RefOf(after).gvk == kube::kSecretKind);
+  Differ differ(RefOf(after).gvk == kube::kSecretKind);
   differ.Compare("", before.is_null() ? nullptr : &before, &after);
   return std::move(differ.changes);
 }
 
-}  // namespace chandler::preview
+}  // namespace chandler::rollout

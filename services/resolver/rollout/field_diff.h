@@ -5,7 +5,7 @@
 
 #include "libs/common/json/json.h"
 
-namespace chandler::preview {
+namespace chandler::rollout {
 
 // As FieldChange in resolver.proto.
 struct FieldChange {
@@ -20,4 +20,4 @@ struct FieldChange {
 // what the API server and Chandler note on every object. A null `before` gives the whole of `after`.
 std::vector<FieldChange> DiffObjects(json::Value before, json::Value after);
 
-}  // namespace chandler::preview
+}  // namespace chandler::rollout
