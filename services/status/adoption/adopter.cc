@@ -44,7 +44,11 @@ Adopter::Adopter(const mirror::Channel& watcher, kube::Client& client, controlle
       labeller_({.name = "adoption-label", .workers = kLabelWorkers, .leader = &leader}, client,
                 std::bind_front(&Adopter::Label, this)),
       sweep_(watcher, client, leader) {
-  for (const Kind& kind : ComponentKinds()) mirrors_.try_emplace(&kind, watcher, kind.query, kind.projection);
+  for (const Kind& kind : ComponentKinds()) {
+    mirrors_.try_emplace(
+        &kind, watcher, kind.query, kind.projection,
+        kind.name() == "InstallPlan" ? mirror::Indexer(&kube::Object::ns) : mirror::Indexer());
+  }
   for (const Kind& kind : ComponentKinds()) Follow(kind);
   lister_.Watch(operators_, controller::ByIndex(LabelNameOf));
   lister_.Start();
@@ -90,7 +94,7 @@ bool Adopter::IsWhole() const {
 bool Adopter::AwaitsSuccessor(const Step& step) const {
   if (step.remove.empty() || step.component.kind->name() != "InstallPlan") return false;
   return std::ranges::any_of(
-      mirrors_.at(step.component.kind).All(),
+      mirrors_.at(step.component.kind).Indexed(step.component.object->ns),
       [&](const kube::ObjectPtr& plan) ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
         const std::optional<Names> due = ledger_.StepFor(IdOf("InstallPlan", plan->ns, plan->name)).apply;
         return due &&

@@ -24,7 +24,7 @@ class Adopter {
   void Record(const Kind& kind, std::string_view ns, std::string_view name)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void SetSynced(const Kind& kind, bool synced) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Whether another InstallPlan has yet to get a label that `step` would take off this one.
+  // Whether another InstallPlan of its namespace has yet to get a label that `step` would take off this one.
   bool AwaitsSuccessor(const Step& step) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   bool IsWhole() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
 
@@ -33,8 +33,8 @@ class Adopter {
   absl::StatusOr<controller::Outcome> List(const std::string& name, controller::Pass& pass)
       ABSL_LOCKS_EXCLUDED(mutex_);
 
-  std::map<const Kind*, mirror::Mirror> mirrors_;
-  mirror::Mirror operators_;  // Indexed by the name in their label.
+  std::map<const Kind*, mirror::Mirror> mirrors_;  // InstallPlans are indexed by namespace.
+  mirror::Mirror operators_;                       // Indexed by the name in their label.
   controller::Events& events_;
 
   absl::Mutex mutex_;

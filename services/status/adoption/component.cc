@@ -4,7 +4,7 @@
 
 #include <absl/strings/ascii.h>
 
-#include "services/status/adoption/olm_v0.h"
+#include "libs/olm_v0/csv.h"
 
 namespace chandler::adoption {
 namespace {
@@ -14,12 +14,12 @@ Kind KindOf(kube::Gvk gvk, std::string selector, std::vector<std::string> fields
 }
 
 std::vector<Kind> MakeKinds() {
-  const std::string managed = "olm.managed=true";
+  const std::string managed = fmt::format("{}=true", olm_v0::kManagedLabel);
   const std::string conditions = "status.conditions";
   const std::string rbac = "rbac.authorization.k8s.io";
-  const std::string& olm = kCsvKind.group;
+  const std::string& olm = olm_v0::kCsvKind.group;
   return {
-      KindOf(kCsvKind, fmt::format("!{}", kCopiedFromLabel),
+      KindOf(olm_v0::kCsvKind, olm_v0::OriginalCsvs().label_selector,
              {"spec.customresourcedefinitions.owned", "status.phase", "status.reason", "status.message",
               "status.lastUpdateTime", "status.lastTransitionTime"}),
       KindOf({olm, "v1alpha1", "Subscription"}, "",
@@ -86,7 +86,9 @@ absl::StatusOr<std::string> FitToLabel(std::string_view name) {
   return absl::InvalidArgumentError("cannot generate component label key: unsupported name field");
 }
 
-std::string LabelKey(std::string_view name) { return fmt::format("{}{}", kLabelPrefix, name); }
+std::string LabelKey(std::string_view name) {
+  return fmt::format("{}{}", olm_v0::kComponentLabelPrefix, name);
+}
 
 bool CanNameOperator(std::string_view name) {
   return std::ranges::none_of(name, absl::ascii_isupper) &&
@@ -96,7 +98,8 @@ bool CanNameOperator(std::string_view name) {
 Names OperatorsOf(const kube::Object& object) {
   Names names;
   for (const auto& [key, value] : object.labels) {
-    if (key.starts_with(kLabelPrefix)) names.insert(key.substr(kLabelPrefix.size()));
+    if (key.starts_with(olm_v0::kComponentLabelPrefix))
+      names.insert(key.substr(olm_v0::kComponentLabelPrefix.size()));
   }
   return names;
 }

@@ -11,8 +11,6 @@
 // What can be a component of an operator, and the label that makes it one.
 namespace chandler::adoption {
 
-inline constexpr std::string_view kLabelPrefix = "operators.coreos.com/";
-
 // Labels are applied under this name, so the API server records which ones are Chandler's.
 inline constexpr char kLabelManager[] = "chandler-adoption";
 

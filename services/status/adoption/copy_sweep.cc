@@ -2,8 +2,8 @@
 
 #include <absl/time/clock.h>
 
+#include "libs/olm_v0/csv.h"
 #include "services/status/adoption/component.h"
-#include "services/status/adoption/olm_v0.h"
 
 namespace chandler::adoption {
 namespace {
@@ -23,14 +23,16 @@ CopySweep::CopySweep(mirror::Channel watcher, kube::Client& client, controller::
 }
 
 absl::StatusOr<controller::Outcome> CopySweep::Sweep(controller::Pass& pass) {
-  if (!copies_) copies_.emplace(watcher_, kube::Query{.gvk = kCsvKind, .label_selector = kCopiedFromLabel});
+  if (!copies_)
+    copies_.emplace(watcher_,
+                    kube::Query{.gvk = olm_v0::kCsvKind, .label_selector = olm_v0::kCopiedFromLabel});
   if (!copies_->AwaitSynced(kSnapshotPatience)) return controller::Outcome::At(absl::Now());
   absl::Status failure;
   int cleaned = 0;
   for (const kube::ObjectPtr& copy : copies_->All()) {
     const Names names = OperatorsOf(*copy);
     if (names.empty()) continue;
-    const absl::Status written = pass.Write(*copies_, RemoveLabels(kCsvKind, *copy, names)).status();
+    const absl::Status written = pass.Write(*copies_, RemoveLabels(olm_v0::kCsvKind, *copy, names)).status();
     if (!kube::IsGone(written)) failure.Update(Prefixed(copies_->RefOf(*copy).ToText(), written));
     if (written.ok() && ++cleaned == kCopiesPerTurn) break;
   }

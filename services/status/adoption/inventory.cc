@@ -4,7 +4,7 @@
 
 #include "libs/common/base/clock.h"
 #include "libs/common/controller/pass.h"
-#include "services/status/adoption/olm_v0.h"
+#include "libs/olm_v0/csv.h"
 
 namespace chandler::adoption {
 namespace {
@@ -33,7 +33,7 @@ json::Value RefTo(const Component& component) {
   if (!object.ns.empty()) ref["namespace"] = object.ns;
   const json::Value fields = controller::FieldsOf(object);
   json::Array conditions;
-  if (gvk == kCsvKind) {
+  if (gvk == olm_v0::kCsvKind) {
     AddCondition(json::Text(fields, "status.phase"), "True", json::At(fields, "status"), conditions);
   } else {
     for (const json::Value& source : json::Items(fields, "status.conditions"))

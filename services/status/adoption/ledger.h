@@ -48,8 +48,9 @@ class Ledger {
   };
   using Counts = std::map<std::string, int, std::less<>>;
 
-  // Adds the entry to the indexes or takes it out, and notes whom that concerns in `concerned`.
+  // Adds the claims or takes them away, and notes whom that concerns in `concerned`.
   void Count(const Ties& ties, int change, StringSet& concerned);
+  // Adds the entry to the indexes, or takes it out.
   void File(const std::string& id, const Ties& ties, bool present);
   Names ClaimsOn(std::span<const std::string> handles) const;
   std::string WarningFor(const Ties& ties) const;

@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "libs/common/controller/pass.h"
+#include "libs/olm_v0/csv.h"
 
 namespace chandler::adoption {
 namespace {
@@ -54,12 +55,6 @@ struct Rivals {
 
 }  // namespace
 
-bool IsCopiedCsv(const kube::Object& csv, const json::Value& fields) {
-  const auto home = csv.annotations.find("olm.operatorNamespace");
-  return json::Text(fields, "status.reason") == "Copied" || csv.labels.contains(kCopiedFromLabel) ||
-         (home != csv.annotations.end() && home->second != csv.ns);
-}
-
 absl::StatusOr<OlmV0::Mode> OlmV0::ParseMode(std::string_view text) {
   if (text == "auto") return Mode::kAuto;
   if (text == "on") return Mode::kOn;
@@ -67,7 +62,11 @@ absl::StatusOr<OlmV0::Mode> OlmV0::ParseMode(std::string_view text) {
   return absl::InvalidArgumentError(fmt::format("--olm-v0-objects: {} is not auto, on or off", Quote(text)));
 }
 
-OlmV0::OlmV0(Mode mode, mirror::Channel watcher) : mode_(mode), watcher_(std::move(watcher)) {
+OlmV0::OlmV0(Mode mode, mirror::Channel watcher)
+    : mode_(mode),
+      watcher_(std::move(watcher)),
+      // No object can have this name.
+      csv_kind_(watcher_, {.gvk = olm_v0::kCsvKind, .field_selector = "metadata.name=-"}) {
   if (mode_ != Mode::kOff) thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
 }
 
@@ -88,12 +87,10 @@ Subscription OlmV0::WhileActive(std::function<std::shared_ptr<void>()> start) {
 
 void OlmV0::Run(const std::stop_token& stop) {
   Bell bell;
-  // No object can have this name, so the mirror tells only whether the kind exists.
-  mirror::Mirror kind(watcher_, {.gvk = kCsvKind, .field_selector = "metadata.name=-"});
-  const Subscription on_state = kind.OnState([&] { bell.Ring(); });
+  const Subscription on_state = csv_kind_.OnState([&] { bell.Ring(); });
   std::optional<Rivals> rivals;
   do {
-    const mirror::State state = kind.state();
+    const mirror::State state = csv_kind_.state();
     if (state == mirror::State::kUnsynced) continue;
     if (state == mirror::State::kAbsent || mode_ == Mode::kOn) {
       rivals.reset();

@@ -6,19 +6,12 @@
 #include <string_view>
 #include <thread>
 
-#include "libs/common/json/json.h"
 #include "libs/common/mirror/mirror.h"
 
 namespace chandler::adoption {
 
-inline const kube::Gvk kCsvKind = {"operators.coreos.com", "v1alpha1", "ClusterServiceVersion"};
-inline constexpr char kCopiedFromLabel[] = "olm.copiedFrom";
-
-// Whether a CSV only advertises one in another namespace. `fields` must include status.reason.
-bool IsCopiedCsv(const kube::Object& csv, const json::Value& fields);
-
 // Tells whether the controllers for OLM v0's objects should act. They never do on a cluster without the
-// CSV kind, and nothing is watched there. Thread-safe.
+// CSV kind, and nothing else is watched there. Thread-safe.
 class OlmV0 {
  public:
   enum class Mode {
@@ -31,6 +24,9 @@ class OlmV0 {
   static absl::StatusOr<Mode> ParseMode(std::string_view text);
 
   OlmV0(Mode mode, mirror::Channel watcher);
+
+  // Holds no object: its state tells whether the CSV kind exists.
+  mirror::Mirror& csv_kind() { return csv_kind_; }
 
   // False until the answer is known. A break in the watcher's stream leaves it as it was.
   bool active() const { return active_; }
@@ -50,6 +46,7 @@ class OlmV0 {
 
   const Mode mode_;
   const mirror::Channel watcher_;
+  mirror::Mirror csv_kind_;
   std::atomic<bool> active_ = false;
   Listeners<> listeners_;
   std::jthread thread_;

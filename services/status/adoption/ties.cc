@@ -1,7 +1,7 @@
 #include "services/status/adoption/ties.h"
 
 #include "libs/common/controller/pass.h"
-#include "services/status/adoption/olm_v0.h"
+#include "libs/olm_v0/csv.h"
 
 namespace chandler::adoption {
 namespace {
@@ -17,11 +17,12 @@ std::string PlansOf(std::string_view ns, std::string_view name) {
 void AddOwners(const kube::Object& object, Ties& ties) {
   for (const kube::OwnerReference& owner : object.owners) {
     ties.handles.push_back(ByOwnerUid(owner.uid));
-    if (owner.kind == kCsvKind.kind) ties.outlives_claims = true;
+    if (owner.kind == olm_v0::kCsvKind.kind) ties.outlives_claims = true;
   }
-  const std::string_view ns = Lookup(object.labels, "olm.owner.namespace");
-  const std::string_view name = Lookup(object.labels, "olm.owner");
-  if (Lookup(object.labels, "olm.owner.kind") != kCsvKind.kind || ns.empty() || name.empty()) return;
+  const std::string_view ns = Lookup(object.labels, olm_v0::kOwnerNamespaceLabel);
+  const std::string_view name = Lookup(object.labels, olm_v0::kOwnerLabel);
+  if (Lookup(object.labels, olm_v0::kOwnerKindLabel) != olm_v0::kCsvKind.kind || ns.empty() || name.empty())
+    return;
   ties.handles.push_back(ByOwnerLabels(ns, name));
   ties.outlives_claims = true;
 }
@@ -43,7 +44,7 @@ void AddSubscription(const kube::Object& subscription, Ties& ties) {
   ties.claims.push_back({ties.namesakes, uncut});
   ties.claims.push_back({IdOf("Subscription", subscription.ns, subscription.name), *name});
   if (const std::string_view csv = json::Text(fields, "status.installedCSV"); !csv.empty())
-    ties.claims.push_back({IdOf(kCsvKind.kind, subscription.ns, csv), *name});
+    ties.claims.push_back({IdOf(olm_v0::kCsvKind.kind, subscription.ns, csv), *name});
   if (const json::Value& plan = json::At(fields, "status.installPlanRef"); plan.is_object()) {
     const std::string_view ns = json::Text(plan, "namespace");
     ties.claims.push_back({IdOf("InstallPlan", ns, json::Text(plan, "name")), *name});
@@ -53,7 +54,7 @@ void AddSubscription(const kube::Object& subscription, Ties& ties) {
 
 void AddCsv(const kube::Object& csv, Ties& ties) {
   const json::Value fields = controller::FieldsOf(csv);
-  ties.is_copy = IsCopiedCsv(csv, fields);
+  ties.is_copy = olm_v0::IsCopy(csv, fields);
   if (ties.is_copy) return;
   for (const std::string& name : ties.labelled) {
     ties.claims.push_back({ByOwnerUid(csv.uid), name});
@@ -72,7 +73,7 @@ Ties TiesOf(const Component& component) {
   AddOwners(object, ties);
   if (kind == "Subscription") {
     AddSubscription(object, ties);
-  } else if (kind == kCsvKind.kind) {
+  } else if (kind == olm_v0::kCsvKind.kind) {
     AddCsv(object, ties);
   } else if (kind == "InstallPlan") {
     for (const std::string& name : ties.labelled) ties.successors.push_back(PlansOf(object.ns, name));

@@ -7,8 +7,11 @@
 
 #include "libs/common/conditions/condition.h"
 #include "libs/common/json/json.h"
+#include "libs/common/kube/names.h"
 
 namespace chandler::aggregate {
+
+inline const kube::Gvk kClusterOperatorKind = {"config.openshift.io", "v1", "ClusterOperator"};
 
 struct Version {
   std::string name;

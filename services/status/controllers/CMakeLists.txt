@@ -1,2 +1,2 @@
 chandler_library(chandler_status_controllers PUBLIC chandler_aggregate chandler_controller
-  PRIVATE chandler_adoption chandler_metrics)
+  PRIVATE chandler_metrics)

@@ -94,7 +94,7 @@ std::optional<aggregate::Stored> ClusterOperator::Peek() const {
 absl::Status ClusterOperator::Refresh() {
   const bool synced = mirror_.state() != mirror::State::kUnsynced;
   if (must_read_ || (!synced && !object_)) {
-    RETURN_IF_ERROR(Send(kube::Get({kClusterOperatorKind, "", settings_.name})));
+    RETURN_IF_ERROR(Send(kube::Get({aggregate::kClusterOperatorKind, "", settings_.name})));
   } else if (synced && (!object_ || mirror_.AwaitVersion(object_->resource_version, absl::ZeroDuration()))) {
     Remember(mirror_.Find(settings_.name));
   }
@@ -132,8 +132,8 @@ absl::Status ClusterOperator::Write(const std::string& field_manager,
     if (stored_.Holds(wanted)) return absl::OkStatus();
 
     const json::Object body = {
-        {"apiVersion", kClusterOperatorKind.ApiVersion()},
-        {"kind", kClusterOperatorKind.kind},
+        {"apiVersion", aggregate::kClusterOperatorKind.ApiVersion()},
+        {"kind", aggregate::kClusterOperatorKind.kind},
         {"metadata", {{"name", object_->name}, {"resourceVersion", object_->resource_version}}},
         {"status", ToJson(wanted)}};
     kube::Call call = kube::Apply(mirror_.RefOf(*object_), json::Serialize(body), field_manager);

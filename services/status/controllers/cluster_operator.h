@@ -13,8 +13,6 @@
 
 namespace chandler::status {
 
-inline const kube::Gvk kClusterOperatorKind = {"config.openshift.io", "v1", "ClusterOperator"};
-
 // Reads and writes the status of one ClusterOperator. Thread-safe; calls take turns, and may wait for the
 // API server. They give NotFound while the object does not exist, and Unavailable for any other failure.
 //

@@ -49,7 +49,7 @@ ClusterOperators::ClusterOperators(const std::vector<aggregate::Settings>& setti
                                    kube::Client& client, controller::Leader& leader,
                                    controller::Events& events)
     : leader_(leader),
-      mirror_(watcher, {.gvk = kClusterOperatorKind},
+      mirror_(watcher, {.gvk = aggregate::kClusterOperatorKind},
               {.fields = {"status.conditions", "status.versions", "status.relatedObjects"}}),
       controller_({.name = "cluster-operator", .leader = &leader}, client,
                   [this](const std::string& name, controller::Pass&) { return Reconcile(name); }) {

@@ -1,9 +1,17 @@
 #include "services/status/controllers/installed_operators.h"
 
-#include "services/status/adoption/olm_v0.h"
-#include "services/status/aggregate/compatibility.h"
+#include "libs/olm_v0/csv.h"
 
 namespace chandler::status {
+namespace {
+
+std::string NameOfCsv(const kube::Object& csv) { return fmt::format("{}/{}", csv.ns, csv.name); }
+
+std::string ExtensionOf(const kube::Object& revision) {
+  return std::string(Lookup(revision.labels, "olm.operatorframework.io/owner-name"));
+}
+
+}  // namespace
 
 InstalledOperators::InstalledOperators(ClusterOperator& target, const mirror::Channel& watcher,
                                        kube::Client& client, controller::Leader& leader)
@@ -14,8 +22,11 @@ InstalledOperators::InstalledOperators(ClusterOperator& target, const mirror::Ch
       controller_(std::make_unique<controller::Controller>(
           controller::Controller::Options{.name = "installed-operators", .leader = &leader}, client,
           [this](const std::string& /*key*/, controller::Pass& /*pass*/) { return Reconcile(); })) {
-  Follow(versions_);
+  // Not Controller::Watch, which would stand still for an absent kind.
+  subscriptions_.push_back(versions_.OnChange([this](const mirror::Delta& /*delta*/) { Wake(); }));
+  subscriptions_.push_back(versions_.OnState([this] { Wake(); }));
   subscriptions_.push_back(target_.changes().Add([this] { Wake(); }));
+  Wake();
 }
 
 // The worker adds listeners and listeners wake the worker, so neither can simply outlive the other.
@@ -24,21 +35,37 @@ InstalledOperators::~InstalledOperators() {
   stopping_ = true;
 }
 
-void InstalledOperators::Wake() {
+void InstalledOperators::Wake(const std::function<void(News&)>& note) {
   const absl::MutexLock lock(&mutex_);
+  if (note) note(news_);
   if (!stopping_) controller_->Enqueue("cluster");
 }
 
-// Not Controller::Watch, which would stand still for an absent kind.
-void InstalledOperators::Follow(mirror::Mirror& mirror) {
-  subscriptions_.push_back(mirror.OnChange([this](const mirror::Delta& delta) {
+void InstalledOperators::Follow(mirror::Mirror& mirror, const mirror::Indexer& name_of,
+                                StringSet News::* names) {
+  subscriptions_.push_back(mirror.OnChange([this, name_of, names](const mirror::Delta& delta) {
     const bool is_same = delta.before && delta.after && delta.before->fields == delta.after->fields &&
                          delta.before->annotations == delta.after->annotations &&
                          delta.before->labels == delta.after->labels;
-    if (!is_same) Wake();
+    if (is_same) return;
+    Wake([&](News& news) {
+      if (delta.before) (news.*names).insert(name_of(*delta.before));
+      if (delta.after) (news.*names).insert(name_of(*delta.after));
+    });
   }));
-  subscriptions_.push_back(mirror.OnState([this] { Wake(); }));
-  Wake();
+  subscriptions_.push_back(mirror.OnState([this] { Wake([](News& news) { news.is_partial = true; }); }));
+}
+
+void InstalledOperators::FollowOperators() {
+  csvs_ = std::make_unique<mirror::Mirror>(watcher_, olm_v0::OriginalCsvs(),
+                                           kube::Projection{.fields = {"status.reason"}});
+  revisions_ = std::make_unique<mirror::Mirror>(
+      watcher_,
+      kube::Query{.gvk = {"olm.operatorframework.io", "v1", "ClusterObjectSet"},
+                  .label_selector = "olm.operatorframework.io/owner-kind=ClusterExtension"},
+      kube::Projection{.fields = {"spec.revision", "spec.lifecycleState"}}, ExtensionOf);
+  Follow(*csvs_, NameOfCsv, &News::csvs);
+  Follow(*revisions_, ExtensionOf, &News::extensions);
 }
 
 absl::StatusOr<controller::Outcome> InstalledOperators::Reconcile() {
@@ -46,58 +73,39 @@ absl::StatusOr<controller::Outcome> InstalledOperators::Reconcile() {
   if (state == mirror::State::kUnsynced) return controller::Outcome::Done();
   std::optional<conditions::Condition> finding;
   if (state == mirror::State::kCurrent) {
-    if (!csvs_) {
-      csvs_ = std::make_unique<mirror::Mirror>(
-          watcher_,
-          kube::Query{.gvk = adoption::kCsvKind,
-                      .label_selector = fmt::format("!{}", adoption::kCopiedFromLabel)},
-          kube::Projection{.fields = {"status.reason"}});
-      revisions_ = std::make_unique<mirror::Mirror>(
-          watcher_,
-          kube::Query{.gvk = {"olm.operatorframework.io", "v1", "ClusterObjectSet"},
-                      .label_selector = "olm.operatorframework.io/owner-kind=ClusterExtension"},
-          kube::Projection{.fields = {"spec.revision", "spec.lifecycleState"}});
-      Follow(*csvs_);
-      Follow(*revisions_);
-    }
-    if (csvs_->state() == mirror::State::kUnsynced || revisions_->state() == mirror::State::kUnsynced) {
-      return controller::Outcome::Done();
-    }
+    if (!csvs_) FollowOperators();
     finding = Check();
+    if (!finding) return controller::Outcome::Done();
   }
   const absl::Status stored = target_.StoreCompatibility(finding);
   if (!absl::IsNotFound(stored)) RETURN_IF_ERROR(stored);  // The ClusterOperator's creation is an event.
   return controller::Outcome::Done();
 }
 
-conditions::Condition InstalledOperators::Check() const {
-  const std::vector<kube::ObjectPtr> all_csvs = csvs_->All();
-  std::vector<aggregate::InstalledCsv> csvs;
-  for (const kube::ObjectPtr& csv : all_csvs) {
-    if (adoption::IsCopiedCsv(*csv, controller::FieldsOf(*csv))) continue;
-    csvs.push_back({csv->ns + "/" + csv->name, Lookup(csv->annotations, "operatorframework.io/properties")});
+std::optional<conditions::Condition> InstalledOperators::Check() {
+  News news;
+  {
+    const absl::MutexLock lock(&mutex_);
+    std::swap(news, news_);
   }
-
-  const std::vector<kube::ObjectPtr> revisions = revisions_->All();
-  std::map<std::string_view, std::pair<int64_t, const kube::Object*>> highest;  // By extension.
-  for (const kube::ObjectPtr& revision : revisions) {
-    const json::Value fields = controller::FieldsOf(*revision);
-    if (json::Text(fields, "spec.lifecycleState") == "Archived") continue;
-    const int64_t number = json::Integer(fields, "spec.revision");
-    auto& best = highest[Lookup(revision->labels, "olm.operatorframework.io/owner-name")];
-    if (best.second == nullptr || number > best.first) best = {number, revision.get()};
+  if (csvs_->state() == mirror::State::kUnsynced || revisions_->state() == mirror::State::kUnsynced) {
+    blockers_.reset();
+    return std::nullopt;
   }
-  std::vector<aggregate::InstalledExtension> extensions;
-  extensions.reserve(highest.size());
-  for (const auto& [name, best] : highest) {
-    const TextMap& annotations = best.second->annotations;
-    extensions.push_back({name, Lookup(annotations, "olm.operatorframework.io/bundle-name"),
-                          Lookup(annotations, "olm.properties")});
+  const kube::ObjectPtr cluster = versions_.Find("version");
+  const json::Value fields = cluster ? controller::FieldsOf(*cluster) : json::Value();
+  const std::string_view version = json::Text(fields, "status.desired.version");
+  if (news.is_partial || !blockers_ || blockers_->cluster_version() != version) {
+    blockers_.emplace(std::string(version));
+    for (const kube::ObjectPtr& csv : csvs_->All()) news.csvs.insert(NameOfCsv(*csv));
+    for (const kube::ObjectPtr& revision : revisions_->All()) news.extensions.insert(ExtensionOf(*revision));
   }
-
-  const kube::ObjectPtr version = versions_.Find("version");
-  const json::Value fields = version ? controller::FieldsOf(*version) : json::Value();
-  return aggregate::CheckCompatibility(json::Text(fields, "status.desired.version"), csvs, extensions);
+  for (const std::string& name : news.csvs) {
+    const std::vector<std::string_view> parts = Split(name, '/');
+    blockers_->PutCsv(name, csvs_->Find(parts.back(), parts.front()));
+  }
+  for (const std::string& name : news.extensions) blockers_->PutExtension(name, revisions_->Indexed(name));
+  return blockers_->Finding();
 }
 
 }  // namespace chandler::status

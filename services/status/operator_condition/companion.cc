@@ -1,7 +1,7 @@
 #include "services/status/operator_condition/companion.h"
 
+#include "libs/olm_v0/csv.h"
 #include "libs/operator_condition/objects.h"
-#include "services/status/adoption/olm_v0.h"
 #include "services/status/operator_condition/edits.h"
 #include "services/status/operator_condition/keys.h"
 
@@ -11,7 +11,7 @@ namespace {
 using Editor = std::function<void(json::Value&)>;
 
 kube::Query Managed(const kube::Gvk& gvk) {
-  return {.gvk = gvk, .label_selector = fmt::format("{}=true", kManagedLabel)};
+  return {.gvk = gvk, .label_selector = fmt::format("{}=true", olm_v0::kManagedLabel)};
 }
 
 // Whether the mirrored object exists and `edit` leaves it as it is.
@@ -31,10 +31,9 @@ bool IsInOrder(const kube::ObjectPtr& object, const Editor& edit) {
 
 // Null if there is no such object.
 absl::StatusOr<json::Value> ReadLive(kube::Client& client, const kube::Ref& ref) {
-  const absl::StatusOr<std::string> body = client.Send(kube::Get(ref));
-  if (absl::IsNotFound(body.status())) return json::Value();
-  RETURN_IF_ERROR(body);
-  return json::Parse(*body);
+  absl::StatusOr<json::Value> live = client.ReadJson(kube::Get(ref));
+  if (absl::IsNotFound(live.status())) return json::Value();
+  return live;
 }
 
 // Replaces `live` with its edited self, unless it has changed since. If it is null, creates `fresh` instead.
@@ -70,7 +69,7 @@ absl::StatusOr<controller::Outcome> Companion::Reconcile(const std::string& key,
   const kube::ObjectPtr csv = FindKey(csvs_, key);
   if (!csv || csv->deleted) return controller::Outcome::Done();
   const json::Value fields = controller::FieldsOf(*csv);
-  if (adoption::IsCopiedCsv(*csv, fields)) return controller::Outcome::Done();
+  if (olm_v0::IsCopy(*csv, fields)) return controller::Outcome::Done();
 
   const json::Value& strategy = json::At(fields, "spec.install.spec");
   const std::vector<std::string> deployments = operator_condition::DeploymentsOfStrategy(strategy);

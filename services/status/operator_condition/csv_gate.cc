@@ -1,7 +1,7 @@
 #include "services/status/operator_condition/csv_gate.h"
 
+#include "libs/olm_v0/csv.h"
 #include "libs/operator_condition/gate.h"
-#include "services/status/adoption/olm_v0.h"
 #include "services/status/operator_condition/keys.h"
 
 namespace chandler::csv_conditions {
@@ -60,7 +60,7 @@ absl::StatusOr<controller::Outcome> CsvGate::Reconcile(const std::string& key, c
   const kube::ObjectPtr csv = FindKey(csvs_, key);
   if (!csv || csv->deleted) return controller::Outcome::Done();
   const json::Value fields = controller::FieldsOf(*csv);
-  if (json::Text(fields, "status.phase") != "Pending" || adoption::IsCopiedCsv(*csv, fields)) {
+  if (json::Text(fields, "status.phase") != "Pending" || olm_v0::IsCopy(*csv, fields)) {
     return controller::Outcome::Done();
   }
   const bool is_held = json::Text(fields, "status.reason") == kHeldReason;

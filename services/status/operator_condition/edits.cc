@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "libs/common/controller/pass.h"
+#include "libs/olm_v0/csv.h"
 #include "libs/operator_condition/objects.h"
-#include "services/status/adoption/olm_v0.h"
 
 namespace chandler::csv_conditions {
 namespace {
@@ -31,7 +31,7 @@ void SetList(json::Object& parent, std::string_view field, const json::Array& li
 }  // namespace
 
 void EditCondition(json::Value& live, const json::Value& wanted, const kube::Object& csv) {
-  SetOwner(live, adoption::kCsvKind, csv);
+  SetOwner(live, olm_v0::kCsvKind, csv);
   const auto without_repeats = operator_condition::Accounts(json::Texts(live, "spec.serviceAccounts"), {});
   if (without_repeats != json::Texts(wanted, "spec.serviceAccounts")) {
     json::Edit(live, "spec")["serviceAccounts"] = json::Items(wanted, "spec.serviceAccounts");
@@ -43,7 +43,7 @@ void EditCondition(json::Value& live, const json::Value& wanted, const kube::Obj
 
 void EditRbac(json::Value& live, const json::Value& wanted, const kube::Object& condition) {
   SetOwner(live, operator_condition::kKind, condition);
-  json::Edit(live, "metadata.labels")[kManagedLabel] = "true";
+  json::Edit(live, "metadata.labels")[olm_v0::kManagedLabel] = "true";
   for (const std::string_view list : {"rules", "subjects"})
     SetList(json::Edit(live), list, json::Items(wanted, list));
   if (const json::Value& role = json::At(wanted, "roleRef"); !role.is_null())
@@ -57,7 +57,7 @@ bool BelongsToCondition(const json::Value& live, std::string_view name) {
 }
 
 std::string_view OwningCsv(const kube::Object& object) {
-  const auto owner = std::ranges::find(object.owners, adoption::kCsvKind.kind, &kube::OwnerReference::kind);
+  const auto owner = std::ranges::find(object.owners, olm_v0::kCsvKind.kind, &kube::OwnerReference::kind);
   return owner == object.owners.end() ? std::string_view() : owner->name;
 }
 

@@ -9,8 +9,6 @@
 // and nothing if it is in order. `wanted` is from operator_condition::MakeObjects.
 namespace chandler::csv_conditions {
 
-inline constexpr char kManagedLabel[] = "olm.managed";
-
 // Sets the lists and the reference to the CSV, and keeps everything else.
 void EditCondition(json::Value& live, const json::Value& wanted, const kube::Object& csv);
 

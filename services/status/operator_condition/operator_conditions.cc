@@ -2,6 +2,7 @@
 
 #include <absl/time/clock.h>
 
+#include "libs/olm_v0/csv.h"
 #include "libs/operator_condition/gate.h"
 #include "libs/operator_condition/objects.h"
 #include "services/status/operator_condition/companion.h"
@@ -14,8 +15,7 @@ namespace {
 struct CsvControllers {
   CsvControllers(mirror::Mirror& conditions, const mirror::Channel& watcher, kube::Client& client,
                  controller::Leader& leader, controller::Events& events)
-      : csvs(watcher,
-             {.gvk = adoption::kCsvKind, .label_selector = fmt::format("!{}", adoption::kCopiedFromLabel)},
+      : csvs(watcher, olm_v0::OriginalCsvs(),
              {.fields = {"spec.install.spec", "spec.replaces", "status.message", "status.phase",
                          "status.reason"}},
              ReplacedKey),
@@ -33,7 +33,7 @@ OperatorConditions::OperatorConditions(adoption::OlmV0& olm_v0, const mirror::Ch
                                        kube::Client& client, controller::Leader& leader,
                                        controller::Events& events)
     : olm_v0_(olm_v0),
-      csv_kind_(watcher, {.gvk = adoption::kCsvKind, .field_selector = "metadata.name=-"}),
+
       conditions_(watcher, {.gvk = operator_condition::kKind}, {.fields = {"spec", "status"}}),
       controller_({.name = "operator-condition", .workers = 2, .leader = &leader}, client,
                   std::bind_front(&OperatorConditions::Acknowledge, this)) {
@@ -42,7 +42,7 @@ OperatorConditions::OperatorConditions(adoption::OlmV0& olm_v0, const mirror::Ch
     for (const kube::ObjectPtr& one : conditions_.All()) controller_.Enqueue(Key(one->ns, one->name));
   };
   subscriptions_.push_back(olm_v0.Subscribe(enqueue_all));
-  subscriptions_.push_back(csv_kind_.OnState(enqueue_all));
+  subscriptions_.push_back(olm_v0.csv_kind().OnState(enqueue_all));
   subscriptions_.push_back(olm_v0.WhileActive([this, watcher, &client, &leader, &events] {
     return std::make_shared<CsvControllers>(conditions_, watcher, client, leader, events);
   }));
@@ -53,7 +53,8 @@ absl::StatusOr<controller::Outcome> OperatorConditions::Acknowledge(const std::s
                                                                     controller::Pass& pass) const {
   const kube::ObjectPtr known = FindKey(conditions_, key);
   if (!known) return controller::Outcome::Done();
-  if (!BelongsToExtension(*known) && !olm_v0_.active() && csv_kind_.state() != mirror::State::kAbsent) {
+  if (!BelongsToExtension(*known) && !olm_v0_.active() &&
+      olm_v0_.csv_kind().state() != mirror::State::kAbsent) {
     return controller::Outcome::Done();
   }
   const auto heard =

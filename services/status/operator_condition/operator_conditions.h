@@ -20,8 +20,7 @@ class OperatorConditions {
  private:
   absl::StatusOr<controller::Outcome> Acknowledge(const std::string& key, controller::Pass& pass) const;
 
-  const adoption::OlmV0& olm_v0_;
-  mirror::Mirror csv_kind_;  // Empty; its state tells whether the kind exists.
+  adoption::OlmV0& olm_v0_;
   mirror::Mirror conditions_;
   controller::Controller controller_;
   std::vector<Subscription> subscriptions_;
