@@ -55,15 +55,15 @@ absl::StatusOr<std::vector<Belonging>> FindBelongings(kube::Client& client,
   const std::string users_own = fmt::format("{} notin ({})", rollout::kOwnerUidLabel, fmt::join(uids, ","));
   std::vector<Belonging> belongings;
   for (const kube::Ref& ref : refs) {
-    const absl::StatusOr<json::Value> live = SendForObject(client, kube::Get(ref));
+    const absl::StatusOr<json::Value> live = client.ReadJson(kube::Get(ref));
     if (kube::IsGone(live.status())) continue;
     if (!live.ok()) {
       belongings.push_back({.ref = ref, .problem = std::string(Message(live.status()))});
       continue;
     }
-    const TextMap labels = json::TextMembers(*live, "metadata.labels");
-    if (!json::At(*live, "metadata.deletionTimestamp").is_null() ||
-        (only_owned && !uids.contains(Lookup(labels, rollout::kOwnerUidLabel)))) {
+
+    if (kube::IsBeingDeleted(*live) ||
+        (only_owned && !uids.contains(kube::LabelOf(*live, rollout::kOwnerUidLabel)))) {
       continue;
     }
     Belonging& belonging = belongings.emplace_back(Belonging{ref});

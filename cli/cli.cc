@@ -128,6 +128,19 @@ std::string Invocation::Get(const Option& option) const {
   return option.choices.empty() ? "" : std::string(option.choices.front());
 }
 
+absl::Status Invocation::RefuseEmpty(const std::vector<Option>& options) const {
+  for (const Option& option : options) {
+    if (std::ranges::count(All(option), "") > 0)
+      return absl::InvalidArgumentError(fmt::format("{} is empty", option.name));
+  }
+  return absl::OkStatus();
+}
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
 int Run(std::span<const std::string> arguments, Session& session) {
   const int code = Dispatch({arguments.begin(), arguments.end()}, session);
   if (session.out.text.flush()) return code;

@@ -30,6 +30,9 @@ struct Session {
   std::string program = "chandler";  // What the user typed to run it.
 };
 
+// A variable of the environment; "" if it is unset.
+std::string Variable(const char* name);
+
 // Runs a command line, given without the program's name, and returns the exit code: 0 for an answer, 1 if the
 // answer is no, and 2 for bad usage or unreadable input.
 int Run(std::span<const std::string> arguments, Session& session);

@@ -57,11 +57,8 @@ bool PicksCluster(const Invocation& invocation) {
 }
 
 absl::StatusOr<std::unique_ptr<kube::Client>> ConnectToCluster(const Invocation& invocation) {
-  // An unset variable in a script must not fall back on another cluster, or on the caller's own rights.
-  for (const Option& flag : WithClusterOptions({})) {
-    if (std::ranges::count(invocation.All(flag), "") > 0)
-      return absl::InvalidArgumentError(fmt::format("{} is empty", flag.name));
-  }
+  // A script must not fall back on another cluster, or on the caller's own rights.
+  RETURN_IF_ERROR(invocation.RefuseEmpty(WithClusterOptions({})));
   if (invocation.Has(kAuthority) && invocation.Has(kSkipVerify))
     return absl::InvalidArgumentError(
         fmt::format("give {} or {}, not both", kAuthority.name, kSkipVerify.name));
@@ -85,11 +82,6 @@ absl::StatusOr<std::unique_ptr<kube::Client>> ConnectToCluster(const Invocation&
     ASSIGN_OR_RETURN(config->request_timeout, DurationOf(invocation, kRequestTimeout));
   }
   return std::make_unique<kube::Client>(*std::move(config));
-}
-
-absl::StatusOr<json::Value> SendForObject(kube::Client& client, kube::Call call) {
-  ASSIGN_OR_RETURN(const std::string body, client.Send(std::move(call)));
-  return json::Parse(body);
 }
 
 absl::StatusOr<std::vector<json::Value>> ReadAll(kube::Client& client, const kube::Query& query,

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "libs/common/json/json.h"
 #include "libs/common/kube/client.h"
+#include "libs/common/kube/manifest.h"
 
 // What the commands that use a cluster share.
 namespace chandler::cli {
@@ -21,9 +22,6 @@ bool PicksCluster(const Invocation& invocation);
 
 // The API server that those options and the kubeconfig name. Sends nothing yet.
 absl::StatusOr<std::unique_ptr<kube::Client>> ConnectToCluster(const Invocation& invocation);
-
-// Sends a call whose reply is an object. Errors are as in kube/errors.h.
-absl::StatusOr<json::Value> SendForObject(kube::Client& client, kube::Call call);
 
 // Errors name the kind, and are never NotFound.
 absl::StatusOr<std::vector<json::Value>> ReadAll(kube::Client& client, const kube::Query& query,

@@ -33,6 +33,8 @@ struct Invocation {
   bool Has(const Option& option) const { return !All(option).empty(); }
   // The value given, or else the first choice, or else "".
   std::string Get(const Option& option) const;
+  // Fails if one of them is given as "", which is what an unset variable in a script gives.
+  absl::Status RefuseEmpty(const std::vector<Option>& options) const;
 
   Session& session;
   std::map<std::string_view, std::vector<std::string>> values;  // By the option's name.

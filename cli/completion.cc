@@ -160,8 +160,8 @@ Command CompletionCommand() {
           .summary = "Print a shell's completion script",
           .details =
               "It completes commands, options and their values in shells that start after it is saved.\n"
-              "'kubectl chandler' needs no script: kubectl's own completion asks kubectl_complete-chandler "
-              "on PATH.",
+              "'kubectl chandler' needs no script: kubectl's own completion asks the program\n"
+              "kubectl_complete-chandler on PATH.",
           .options = {kShell},
           .examples = {{"For bash", "bash > ~/.local/share/bash-completion/completions/chandler"},
                        {"For zsh", "zsh > \"${fpath[1]}/_chandler\""},

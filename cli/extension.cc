@@ -4,11 +4,6 @@
 
 namespace chandler::cli {
 
-std::string_view AnnotationOn(const json::Value& object, std::string_view key) {
-  const json::Value* value = json::Members(object, "metadata.annotations").if_contains(key);
-  return value == nullptr ? "" : json::Text(*value);
-}
-
 bool ExtensionView::is_manual() const {
   const std::string_view mode = Annotation(controllers::kApprovalAnnotation);
   return !mode.empty() && mode != controllers::kAutomaticApproval;
@@ -33,8 +28,7 @@ absl::Status ExplainMissingApi(const absl::Status& status) {
 }
 
 absl::StatusOr<json::Value> ReadExtension(kube::Client& client, const std::string& name) {
-  absl::StatusOr<json::Value> object =
-      SendForObject(client, kube::Get({controllers::kExtensionKind, "", name}));
+  absl::StatusOr<json::Value> object = client.ReadJson(kube::Get({controllers::kExtensionKind, "", name}));
   if (absl::IsNotFound(object.status())) return absl::NotFoundError("there is no extension " + Quote(name));
   RETURN_IF_ERROR(ExplainMissingApi(object.status()));
   return object;

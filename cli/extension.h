@@ -18,9 +18,6 @@ struct Offer {
   std::string reason;
 };
 
-// "" if there is none.
-std::string_view AnnotationOn(const json::Value& object, std::string_view key);
-
 // `object` must outlive it.
 class ExtensionView {
  public:
@@ -31,12 +28,12 @@ class ExtensionView {
   std::string_view package() const { return json::Text(object_, "spec.source.catalog.packageName"); }
   std::string_view version() const { return json::Text(object_, "status.install.bundle.version"); }
   bool is_manual() const;
-  bool is_leaving() const { return !json::At(object_, "metadata.deletionTimestamp").is_null(); }
+  bool is_leaving() const { return kube::IsBeingDeleted(object_); }
   Offer offer() const;
   std::string_view deprecation() const;  // The catalog's message, or "".
 
   // "" or null if there is none.
-  std::string_view Annotation(std::string_view key) const { return AnnotationOn(object_, key); }
+  std::string_view Annotation(std::string_view key) const { return kube::AnnotationOf(object_, key); }
   const conditions::Condition* Condition(std::string_view type) const {
     return conditions::Find(conditions_, type);
   }

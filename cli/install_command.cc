@@ -62,11 +62,7 @@ absl::Status PrintInstallPlan(const Invocation& invocation, const kube::Ref& ns,
   const Stream& out = invocation.session.out;
   const std::string format = invocation.Get(kOutput);
   if (!invocation.Has(kCreateNamespace)) return PrintData(manifest, format == "json" ? "json" : "yaml", out);
-  if (format == "json") {
-    return PrintData(
-        json::Object{{"apiVersion", "v1"}, {"kind", "List"}, {"items", json::Array{Stub(ns), manifest}}},
-        format, out);
-  }
+  if (format == "json") return PrintList({Stub(ns), manifest}, format, out);
   RETURN_IF_ERROR(PrintData(Stub(ns), "yaml", out));
   out.text << "---\n";
   return PrintData(manifest, "yaml", out);
@@ -122,7 +118,7 @@ absl::Status RunInstall(const Invocation& invocation) {
   }
   RETURN_IF_ERROR(EnsureNamespace(invocation, *client, ns));
   if (written.is_null()) {
-    ASSIGN_OR_RETURN(written, SendForObject(*client, create));
+    ASSIGN_OR_RETURN(written, client->ReadJson(create));
   }
   return Conclude(invocation, *client, written);
 }

@@ -24,10 +24,7 @@ absl::StatusOr<migrate::Request> RequestOf(const Invocation& invocation) {
   const std::span<const std::string> names = invocation.All(kSubjects);
   if (names.empty() != invocation.Has(kEvery))
     return absl::InvalidArgumentError("give the names of Subscriptions or ClusterServiceVersions, or --all");
-  for (const Option& option : {kSubjects, kWhere, kNewName}) {
-    if (std::ranges::count(invocation.All(option), "") > 0)
-      return absl::InvalidArgumentError(fmt::format("{} is empty", option.name));
-  }
+  RETURN_IF_ERROR(invocation.RefuseEmpty({kSubjects, kWhere, kNewName}));
   if (!names.empty() && !invocation.Has(kWhere))
     return absl::InvalidArgumentError("give --namespace with a name");
   if (invocation.Has(kNewName) && names.size() != 1)
@@ -65,7 +62,7 @@ void PrintMove(const migrate::Move& move, const Stream& stream) {
   add("Needs", move.needs);
   add("Takes over", described(move.adopted));
   add("Leaves", described(move.kept));
-  std::vector<kube::Ref> first = {{migrate::kCsvKind, move.ns(), move.csv()}};
+  std::vector<kube::Ref> first = {{olm_v0::kCsvKind, move.ns(), move.csv()}};
   if (!move.subscription().empty())
     first.insert(first.begin(), {migrate::kSubscriptionKind, move.ns(), move.subscription()});
   first.insert(first.end(), move.reissued.begin(), move.reissued.end());
@@ -81,8 +78,7 @@ void PrintMove(const migrate::Move& move, const Stream& stream) {
 absl::Status PrintExtensions(const Invocation& invocation, const std::vector<migrate::Move>& moves) {
   json::Array items;
   for (const migrate::Move& move : moves) items.push_back(move.extension);
-  return PrintData(json::Object{{"apiVersion", "v1"}, {"kind", "List"}, {"items", std::move(items)}},
-                   invocation.Get(kOutput), invocation.session.out);
+  return PrintList(std::move(items), invocation.Get(kOutput), invocation.session.out);
 }
 
 absl::Status Migrate(const Invocation& invocation) {
@@ -130,20 +126,18 @@ absl::Status Migrate(const Invocation& invocation) {
 
 Command MigrateCommand() {
   using namespace migration;
-  return {
-      .name = "migrate",
-      .summary = "Move operators from OLM v0 to ClusterExtensions",
-      .details =
-          "Shows its plan and asks. The extension takes the running objects over at the installed version, "
-          "and "
-          "then follows the Subscription's channel. If anything cannot be carried over, nothing is changed. "
-          "After an interruption, run the same command again.",
-      .options = WithRemoteOptions(
-          {kSubjects, kWhere, kEvery, kNewName, kDryRun, kYes, kOutput, kTimeout, kProvider, kSelector}),
-      .examples = {{"Move one operator", "etcd -n team-a"},
-                   {"See what stands in the way of moving them all", "--all --dry-run"},
-                   {"Write the ClusterExtensions for Git", "--all --dry-run -o yaml"}},
-      .run = Migrate};
+  return {.name = "migrate",
+          .summary = "Move operators from OLM v0 to ClusterExtensions",
+          .details =
+              "Shows its plan and asks. The extension takes the running objects over at the installed\n"
+              "version, and then follows the Subscription's channel. If anything cannot be carried over,\n"
+              "nothing is changed. After an interruption, run the same command again.",
+          .options = WithRemoteOptions({kSubjects, kWhere, kEvery, kNewName, kDryRun, kYes, kOutput, kTimeout,
+                                        kCertProvider, kSelector}),
+          .examples = {{"Move one operator", "etcd -n team-a"},
+                       {"See what stands in the way of moving them all", "--all --dry-run"},
+                       {"Write the ClusterExtensions for Git", "--all --dry-run -o yaml"}},
+          .run = Migrate};
 }
 
 }  // namespace chandler::cli

@@ -8,11 +8,11 @@
 namespace chandler::cli::migration {
 namespace {
 
+using kube::NameOf;
 using migrate::Install;
-using migrate::NameOf;
 
 std::string CatalogSelector(std::string_view catalog) {
-  return fmt::format("{}={}", migrate::kCatalogNameLabel, catalog);
+  return fmt::format("{}={}", select::kCatalogNameLabel, catalog);
 }
 
 // Notes an answer that says no as a refusal, and leaves any other error an error.
@@ -98,13 +98,10 @@ absl::Status FindChannel(const Resolver& resolver, const Install& install, migra
 
 absl::Status RenderBundle(const Invocation& invocation, const Resolver& resolver, kube::Client& client,
                           const Install& install, migrate::Offer& offer) {
-  v1::RenderRequest request;
+  v1::RenderRequest request = RenderRequestFor(invocation, kube::NamespaceOf(install.csv));
   request.mutable_catalog_bundle()->set_name(NameOf(install.csv));
   request.mutable_catalog_bundle()->set_catalog_selector(CatalogSelector(offer.catalog));
-  request.set_install_namespace(migrate::NamespaceOf(install.csv));
   if (!install.config.is_null()) request.set_config(json::Serialize(install.config));
-  if (invocation.Get(kProvider) == "openshift-service-ca")
-    request.set_certificate_provider(v1::CERTIFICATE_PROVIDER_OPENSHIFT_SERVICE_CA);
   const auto offline = [](const auto&, const auto&, auto&) {
     return absl::InvalidArgumentError("only the cluster's resolver can say what it will install");
   };
@@ -127,7 +124,7 @@ absl::StatusOr<migrate::Offer> AskForOffer(const Invocation& invocation, const R
   if (!bundle.ok()) return offer;
   offer.catalog = bundle->catalog();
   offer.version = bundle->version();
-  rollout::Actor account(client, {migrate::NamespaceOf(install.csv), install.account});
+  rollout::Actor account(client, {kube::NamespaceOf(install.csv), install.account});
   // In this order: the rights are those for what was rendered.
   for (const absl::Status& answer :
        {CheckPin(resolver, install, offer), FindChannel(resolver, install, offer),
@@ -202,7 +199,7 @@ absl::StatusOr<migrate::Live> ReadLive(kube::Client& client, const std::set<kube
   std::vector<kube::Call> calls;
   calls.reserve(refs.size());
   for (const kube::Ref& ref : refs) {
-    const bool is_whole = ref.gvk == kube::kCrdKind || ref.gvk == migrate::kConditionKind;
+    const bool is_whole = ref.gvk == kube::kCrdKind || ref.gvk == operator_condition::kKind;
     calls.push_back(is_whole ? kube::Get(ref) : kube::GetMetadata(ref));
   }
   migrate::Live live;
@@ -241,13 +238,13 @@ absl::StatusOr<migrate::Snapshot> ReadSnapshot(kube::Client& client) {
   };
   RETURN_IF_ERROR(read({migrate::kExtensionKind}, cluster.extensions));
   RETURN_IF_ERROR(read({migrate::kSubscriptionKind}, cluster.subscriptions));
-  RETURN_IF_ERROR(read({migrate::kCsvKind, "", fmt::format("!{}", migrate::kCopiedLabel)}, cluster.csvs));
+  RETURN_IF_ERROR(read(olm_v0::OriginalCsvs(), cluster.csvs));
   std::erase_if(cluster.csvs, migrate::IsCopy);
   RETURN_IF_ERROR(read({migrate::kGroupKind}, cluster.groups));
   RETURN_IF_ERROR(read({migrate::kInstallPlanKind}, cluster.install_plans));
-  RETURN_IF_ERROR(read({migrate::kWorkloadKind, "", migrate::kOwnerLabel}, cluster.labelled));
+  RETURN_IF_ERROR(read({migrate::kWorkloadKind, "", olm_v0::kOwnerLabel}, cluster.labelled));
   for (const kube::Gvk& gvk : migrate::kGeneratedKinds)
-    RETURN_IF_ERROR(read({gvk, "", migrate::kOwnerLabel}, cluster.labelled, /*metadata_only=*/true));
+    RETURN_IF_ERROR(read({gvk, "", olm_v0::kOwnerLabel}, cluster.labelled, /*metadata_only=*/true));
   if (refusals.empty()) return cluster;
   return absl::FailedPreconditionError(fmt::format("{}", fmt::join(refusals, "\n")));
 }

@@ -6,11 +6,6 @@
 // The half of `chandler migrate` that reads: it asks the cluster and the resolver for what planning needs.
 namespace chandler::cli::migration {
 
-inline const Option kProvider = {.name = "--cert-provider",
-                                 .value = "NAME",
-                                 .help = "The resolver's provider of certificates for webhooks",
-                                 .choices = {"cert-manager", "openshift-service-ca"}};
-
 // A list that the caller may not read is FailedPrecondition, with a line for each.
 absl::StatusOr<migrate::Snapshot> ReadSnapshot(kube::Client& client);
 

@@ -120,6 +120,12 @@ absl::Status PrintData(const json::Value& value, std::string_view format, const 
   return absl::OkStatus();
 }
 
+absl::Status PrintList(json::Array objects, std::string_view format, const Stream& stream) {
+  json::Value list = json::Object{{"apiVersion", "v1"}, {"kind", "List"}};
+  json::Edit(list)["items"] = std::move(objects);
+  return PrintData(list, format, stream);
+}
+
 absl::Status PrintData(const google::protobuf::Message& response, std::string_view format,
                        const Stream& stream) {
   google::protobuf::util::JsonPrintOptions options;

@@ -20,6 +20,9 @@ inline const Option kOutput = OutputOption({"text", "json", "yaml"});
 // `format` is "json" or "yaml". Members keep their order.
 absl::Status PrintData(const json::Value& value, std::string_view format, const Stream& stream);
 
+// Kubernetes objects, as one List.
+absl::Status PrintList(json::Array objects, std::string_view format, const Stream& stream);
+
 // A response under Protobuf's JSON names, with its empty fields and without its page token.
 absl::Status PrintData(const google::protobuf::Message& response, std::string_view format,
                        const Stream& stream);

@@ -13,8 +13,8 @@ namespace {
 
 std::string ChandlerNamespace(const Invocation& invocation) {
   if (const std::string given = invocation.Get(kChandlerNamespace); !given.empty()) return given;
-  const char* variable = std::getenv("CHANDLER_NAMESPACE");
-  return variable == nullptr || *variable == '\0' ? "chandler-system" : variable;
+  const std::string preset = Variable("CHANDLER_NAMESPACE");
+  return preset.empty() ? "chandler-system" : preset;
 }
 
 // The number behind the Service's port "grpc", which may go by a name of the pod's; 0 if there is none.
@@ -67,9 +67,9 @@ absl::StatusOr<std::vector<PodPort>> FindPods(const Invocation& invocation, kube
     ASSIGN_OR_RETURN(const std::vector<json::Value> pods, ReadAll(client, {pod_kind, ns, labels.ToText()}));
     for (const json::Value& pod : pods) {
       const int64_t port = GrpcPortOf(service, pod);
-      if (port != 0 && json::At(pod, "metadata.deletionTimestamp").is_null() &&
+      if (port != 0 && !kube::IsBeingDeleted(pod) &&
           conditions::IsTrue(conditions::FromJson(json::Items(pod, "status.conditions")), "Ready")) {
-        found.push_back({{pod_kind, ns, std::string(json::Text(pod, "metadata.name"))}, port});
+        found.push_back({{pod_kind, ns, kube::NameOf(pod)}, port});
       }
     }
   }

@@ -167,19 +167,18 @@ absl::Status RunPreview(const Invocation& invocation) {
 }  // namespace
 
 Command PreviewCommand() {
-  return {
-      .name = "preview",
-      .summary = "Show what an install, upgrade or rollback would do",
-      .details =
-          "Shows the bundle, dependencies, deprecations, changes to objects, new permissions, CRD findings "
-          "and\n"
-          "every blocker. It changes nothing, and hides the values of Secrets. A blocker exits with 1.",
-      .options = WithRemoteOptions({kPreviewed, kPreviewFile, kPreviewRange, kPreviewChannel,
-                                    kPreviewRollback, kPreviewFull, kFailOn, kOutput}),
-      .examples = {{"The upgrade that waits for approval", "etcd"},
-                   {"Moving a pin", "etcd --version 0.9.4"},
-                   {"A gate for a change in Git", "-f etcd.yaml --fail-on permissions"}},
-      .run = RunPreview};
+  return {.name = "preview",
+          .summary = "Show what an install, upgrade or rollback would do",
+          .details =
+              "Shows the bundle, dependencies, deprecations, changes to objects, new permissions, CRD\n"
+              "findings and every blocker. It changes nothing, and hides the values of Secrets. A blocker\n"
+              "exits with 1.",
+          .options = WithRemoteOptions({kPreviewed, kPreviewFile, kPreviewRange, kPreviewChannel,
+                                        kPreviewRollback, kPreviewFull, kFailOn, kOutput}),
+          .examples = {{"The upgrade that waits for approval", "etcd"},
+                       {"Moving a pin", "etcd --version 0.9.4"},
+                       {"A gate for a change in Git", "-f etcd.yaml --fail-on permissions"}},
+          .run = RunPreview};
 }
 
 }  // namespace chandler::cli

@@ -50,17 +50,14 @@ absl::StatusOr<Remote> Remote::Connect(const Invocation& invocation, const Servi
   std::string_view source = kServer.name;
   remote.address_ = invocation.Get(kServer);
   if (!invocation.Has(kServer)) {
-    const char* preset = std::getenv(service.variable);
-    if (preset == nullptr || *preset == '\0' || PicksCluster(invocation) ||
-        invocation.Has(kChandlerNamespace))
+    remote.address_ = Variable(service.variable);
+    if (remote.address_.empty() || PicksCluster(invocation) || invocation.Has(kChandlerNamespace))
       return ThroughCluster(invocation, service.component);
     source = service.variable;
-    remote.address_ = preset;
   }
-  const char* preset_ca = std::getenv("CHANDLER_SERVER_CA");
-  const std::string ca_file = invocation.Has(kServerCa) || preset_ca == nullptr || invocation.Has(kInsecure)
+  const std::string ca_file = invocation.Has(kServerCa) || invocation.Has(kInsecure)
                                   ? invocation.Get(kServerCa)
-                                  : preset_ca;
+                                  : Variable("CHANDLER_SERVER_CA");
   RETURN_IF_ERROR(CheckAddress(source, remote.address_, invocation.Has(kInsecure) || !ca_file.empty()));
   std::shared_ptr<grpc::ChannelCredentials> credentials = grpc::InsecureChannelCredentials();
   if (!ca_file.empty()) {

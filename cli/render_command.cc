@@ -14,10 +14,6 @@ const Option kConfig = {.name = "--config",
                         .value = "FILE",
                         .help = "What spec.config.inline would hold; - is standard input",
                         .takes_path = true};
-const Option kCertProvider = {.name = "--cert-provider",
-                              .value = "NAME",
-                              .help = "For webhooks",
-                              .choices = {"cert-manager", "openshift-service-ca"}};
 const Option kRenderOutput = OutputOption({"yaml", "json"});
 
 bool NamesCatalogBundle(const Invocation& invocation) {
@@ -38,10 +34,7 @@ absl::StatusOr<TextMap> FilesOfBundle(const Invocation& invocation, std::string_
 }
 
 absl::StatusOr<v1::RenderRequest> RenderRequestOf(const Invocation& invocation) {
-  v1::RenderRequest request;
-  request.set_install_namespace(invocation.Get(kNamespace));
-  if (invocation.Get(kCertProvider) == "openshift-service-ca")
-    request.set_certificate_provider(v1::CERTIFICATE_PROVIDER_OPENSHIFT_SERVICE_CA);
+  v1::RenderRequest request = RenderRequestFor(invocation, invocation.Get(kNamespace));
   if (invocation.Has(kConfig)) {
     const std::string path = invocation.Get(kConfig);
     ASSIGN_OR_RETURN(const std::vector<json::Value> documents, ReadDocuments(path));
@@ -79,13 +72,11 @@ absl::Status RunRender(const Invocation& invocation) {
     return api::Render(catalogs, pull, {}, asked, answer);
   };
   ASSIGN_OR_RETURN(const auto response, resolver.Ask<v1::RenderResponse>("Render", render, request));
-  json::Value list = json::Object{{"apiVersion", "v1"}, {"kind", "List"}};
-  json::Array& items = json::Edit(list)["items"].emplace_array();
+  json::Array items;
   for (const std::string& text : response.objects()) {
     ASSIGN_OR_RETURN(items.emplace_back(nullptr), json::Parse(text));
   }
-  RETURN_IF_ERROR(PrintData(list, invocation.Get(kRenderOutput), invocation.session.out));
-  return absl::OkStatus();
+  return PrintList(std::move(items), invocation.Get(kRenderOutput), invocation.session.out);
 }
 
 }  // namespace

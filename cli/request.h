@@ -1,40 +1,14 @@
 #pragma once
 
-#include <functional>
+#include "cli/change.h"
 
-#include "cli/cluster.h"
-
-// Writes ClusterExtensions: what `install`, `upgrade`, `approve` and `rollback` share.
+// The options by which `install` and `upgrade` say what a ClusterExtension asks for.
 namespace chandler::cli {
 
 // A command's own options, and then those that set the fields which may change after an install.
 std::vector<Option> WithRequestOptions(std::vector<Option> options);
 
-// A command's own options, and then those for waiting, output and the cluster.
-std::vector<Option> WithChangeOptions(std::vector<Option> options);
-
-// Changes a ClusterExtension in place. It may be called again with a newer copy.
-using Amendment = std::function<absl::Status(json::Value& extension)>;
-
-// Checks the options of WithRequestOptions, reads their files, and gives what they ask for.
+// Checks those options, reads their files, and gives what they ask for.
 absl::StatusOr<Amendment> AmendmentOfOptions(const Invocation& invocation);
-
-// An empty `value` removes it.
-void Annotate(json::Value& extension, std::string_view key, std::string_view value);
-
-// What belongs in Git: the name, labels, annotations and spec.
-json::Value ManifestOf(const json::Value& object);
-
-// Reads the extension, amends it and stores its spec and annotations, unless they are as before. Starts again
-// if somebody else has written in between. Returns the stored object.
-absl::StatusOr<json::Value> Amend(kube::Client& client, const std::string& name, const Amendment& amendment);
-
-// Waits as AwaitSettled does, and prints how it stands, or with --output its manifest.
-absl::Status Conclude(const Invocation& invocation, kube::Client& client, const json::Value& written,
-                      std::string_view version = {});
-
-// Amend, then Conclude. With --dry-run it prints what would change instead.
-absl::Status ChangeExtension(const Invocation& invocation, kube::Client& client, const Amendment& amendment,
-                             std::string_view version = {});
 
 }  // namespace chandler::cli

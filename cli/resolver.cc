@@ -37,6 +37,14 @@ absl::StatusOr<Resolver> Resolver::Open(const Invocation& invocation, Catalogs c
   return resolver;
 }
 
+v1::RenderRequest RenderRequestFor(const Invocation& invocation, std::string install_namespace) {
+  v1::RenderRequest request;
+  request.set_install_namespace(std::move(install_namespace));
+  if (invocation.Get(kCertProvider) == "openshift-service-ca")
+    request.set_certificate_provider(v1::CERTIFICATE_PROVIDER_OPENSHIFT_SERVICE_CA);
+  return request;
+}
+
 void WarnOfUnreachable(const google::protobuf::RepeatedPtrField<std::string>& catalogs,
                        const Stream& stream) {
   for (const std::string& name : catalogs)

@@ -15,6 +15,11 @@ inline const Option kSelector = {.name = "--selector",
                                  .help = "Use only the catalogs with these labels",
                                  .letter = 'l'};
 
+inline const Option kCertProvider = {.name = "--cert-provider",
+                                     .value = "NAME",
+                                     .help = "Who issues the certificates of webhooks",
+                                     .choices = {"cert-manager", "openshift-service-ca"}};
+
 // A command's own options, and then those that say where the answers come from.
 std::vector<Option> WithResolverOptions(std::vector<Option> options);
 
@@ -57,6 +62,9 @@ class Resolver {
   std::optional<Remote> remote_;  // Exactly one of these is set.
   std::optional<select::CatalogList> catalogs_;
 };
+
+// A request that has the namespace and the provider of --cert-provider, and no bundle yet.
+v1::RenderRequest RenderRequestFor(const Invocation& invocation, std::string install_namespace);
 
 // Says which catalogs a list lacks.
 void WarnOfUnreachable(const google::protobuf::RepeatedPtrField<std::string>& catalogs, const Stream& stream);

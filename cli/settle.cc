@@ -45,7 +45,7 @@ std::string FailingProbes(const json::Value& extension) {
 
 Progress ProgressOf(const json::Value& extension, const json::Value& written) {
   if (json::At(extension, "metadata.uid") != json::At(written, "metadata.uid") ||
-      !json::At(extension, "metadata.deletionTimestamp").is_null()) {
+      kube::IsBeingDeleted(extension)) {
     return {Progress::kFailed, "it has been deleted"};
   }
   const ExtensionView view(extension);
@@ -105,7 +105,7 @@ absl::StatusOr<json::Value> AwaitSettled(const Invocation& invocation, kube::Cli
                                          const json::Value& written, std::string_view version) {
   json::Value latest = written;
   if (invocation.Has(kNoWait)) return latest;
-  const std::string name(json::Text(written, "metadata.name"));
+  const std::string name = kube::NameOf(written);
   RETURN_IF_ERROR(AwaitProgress(invocation, name, [&]() -> absl::StatusOr<Progress> {
     ASSIGN_OR_RETURN(latest, ReadExtension(client, name));
     Progress progress = ProgressOf(latest, written);

@@ -41,8 +41,7 @@ absl::StatusOr<fs::path> CacheFolder(const Invocation& invocation) {
   if (invocation.Has(kCacheDir)) return invocation.Get(kCacheDir);
   for (const auto& [variable, below] :
        {std::pair("XDG_CACHE_HOME", "chandler"), std::pair("HOME", ".cache/chandler")}) {
-    if (const char* value = std::getenv(variable); value != nullptr && *value == '/')
-      return fs::path(value) / below;
+    if (const std::string value = Variable(variable); value.starts_with('/')) return fs::path(value) / below;
   }
   return absl::InvalidArgumentError("there is no folder for pulled images; set HOME or give --cache-dir");
 }

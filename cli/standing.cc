@@ -1,5 +1,7 @@
 #include "cli/standing.h"
 
+#include "libs/common/kube/manifest.h"
+#include "services/resolver/controllers/kinds.h"
 #include "services/status/aggregate/stored.h"
 
 namespace chandler::cli {
@@ -42,9 +44,8 @@ constexpr StandingRule kStandingRules[] = {
 }  // namespace
 
 std::span<const kube::Gvk> StatusKinds() {
-  static const kube::Gvk kinds[] = {{"config.openshift.io", "v1", "ClusterOperator"},
-                                    {"olm.operatorframework.io", "v1", "ClusterCatalog"},
-                                    {"olm.operatorframework.io", "v1", "ClusterExtension"}};
+  static const kube::Gvk kinds[] = {aggregate::kClusterOperatorKind, controllers::kCatalogKind,
+                                    controllers::kExtensionKind};
   return kinds;
 }
 
@@ -58,7 +59,7 @@ Standing StandingOf(size_t kind, const json::Value& object) {
   Standing standing = {
       .level = Level::kNotice,
       .kind = kind,
-      .name = std::string(json::Text(object, "metadata.name")),
+      .name = kube::NameOf(object),
       .state = "Pending",
       .version = std::string(kind == kOperatorLine ? stored.OperatorVersion()
                                                    : json::Text(object, "status.install.bundle.version")),

@@ -36,7 +36,7 @@ struct KindView {
 
 absl::Status AddStanding(size_t kind, std::string_view text, KindView& view) {
   ASSIGN_OR_RETURN(const json::Value object, json::Parse(text));
-  view.standings[std::string(json::Text(object, "metadata.name"))] = StandingOf(kind, object);
+  view.standings[kube::NameOf(object)] = StandingOf(kind, object);
   return absl::OkStatus();
 }
 

@@ -1,9 +1,9 @@
 #include <ostream>
 
 #include "cli/belongings.h"
+#include "cli/change.h"
 #include "cli/extension.h"
 #include "cli/output.h"
-#include "cli/request.h"
 #include "cli/settle.h"
 #include "cli/terminal.h"
 #include "services/resolver/controllers/kinds.h"
@@ -59,7 +59,7 @@ json::Array BelongingsAsData(std::span<const Belonging> belongings) {
 }
 
 absl::Status StartUninstall(kube::Client& client, const json::Value& extension, bool delete_data) {
-  const std::string name(json::Text(extension, "metadata.name"));
+  const std::string name = kube::NameOf(extension);
   const std::string_view uid = json::Text(extension, "metadata.uid");
   const auto mark = [&](std::string_view value) {
     return Amend(client, name, [&](json::Value& latest) {
@@ -73,7 +73,7 @@ absl::Status StartUninstall(kube::Client& client, const json::Value& extension, 
   absl::Status deleted = client.Send(kube::Delete({controllers::kExtensionKind, "", name}, uid)).status();
   if (deleted.ok() || absl::IsNotFound(deleted)) return absl::OkStatus();
   // Left in place, the mark would make somebody else's plain deletion take the data.
-  if (delete_data && !mark(AnnotationOn(extension, rollout::kUninstallAnnotation)).ok()) {
+  if (delete_data && !mark(kube::AnnotationOf(extension, rollout::kUninstallAnnotation)).ok()) {
     return absl::UnavailableError(
         fmt::format("{}\nRemove the annotation {} from {}.", deleted, rollout::kUninstallAnnotation, name));
   }
@@ -82,7 +82,7 @@ absl::Status StartUninstall(kube::Client& client, const json::Value& extension, 
 
 absl::Status AwaitUninstalled(const Invocation& invocation, kube::Client& client,
                               const json::Value& extension) {
-  const std::string name(json::Text(extension, "metadata.name"));
+  const std::string name = kube::NameOf(extension);
   return AwaitProgress(invocation, name, [&]() -> absl::StatusOr<Progress> {
     const absl::StatusOr<json::Value> latest = ReadExtension(client, name);
     if (absl::IsNotFound(latest.status())) return Progress{Progress::kDone};
@@ -103,7 +103,7 @@ absl::Status RunUninstall(const Invocation& invocation) {
   const std::string name = invocation.Get(kExtensionName);
   ASSIGN_OR_RETURN(const json::Value extension, ReadExtension(*client, name));
   const Session& session = invocation.session;
-  const bool is_marked = AnnotationOn(extension, rollout::kUninstallAnnotation) == rollout::kDeleteData;
+  const bool is_marked = kube::AnnotationOf(extension, rollout::kUninstallAnnotation) == rollout::kDeleteData;
   if (is_marked && !invocation.Has(kDeleteUserData)) {
     Warn(session.err, fmt::format("{} has the annotation {}: {}, so its data goes with it", name,
                                   rollout::kUninstallAnnotation, rollout::kDeleteData));

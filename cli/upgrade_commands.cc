@@ -82,7 +82,7 @@ absl::Status RunRollback(const Invocation& invocation) {
     Annotate(extension, controllers::kRollbackAnnotation, version);
     // Otherwise the end of the rollback would bring the bad release back unasked.
     if (const std::string& left = history.back().version;
-        left != version && AnnotationOn(extension, controllers::kApprovedVersionAnnotation) == left) {
+        left != version && kube::AnnotationOf(extension, controllers::kApprovedVersionAnnotation) == left) {
       Annotate(extension, controllers::kApprovedVersionAnnotation, "");
     }
     return absl::OkStatus();
@@ -93,7 +93,7 @@ absl::Status RunRollback(const Invocation& invocation) {
   // A refused request would block the extension for as long as it stayed.
   const auto withdrawn = Amend(*client, name, [&](json::Value& extension) {
     for (const char* key : {controllers::kRollbackAnnotation, controllers::kApprovedVersionAnnotation})
-      Annotate(extension, key, AnnotationOn(before, key));
+      Annotate(extension, key, kube::AnnotationOf(before, key));
     return absl::OkStatus();
   });
   return absl::FailedPreconditionError(

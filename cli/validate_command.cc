@@ -69,16 +69,15 @@ absl::Status RunValidate(const Invocation& invocation) {
 }  // namespace
 
 Command ValidateCommand() {
-  return {
-      .name = "validate",
-      .summary = "List every fault of a catalog, with file and line",
-      .details =
-          "A fault breaks the whole catalog, one package, or only an authoring rule, with which the catalog\n"
-          "still serves. Any fault exits with 1. A server checks its index, which shows fewer than the "
-          "files.",
-      .options = WithResolverOptions({kOutput}),
-      .examples = {{"Before you publish", "-c ./catalog"}, {"The catalogs of a cluster", ""}},
-      .run = RunValidate};
+  return {.name = "validate",
+          .summary = "List every fault of a catalog, with file and line",
+          .details =
+              "A fault breaks the whole catalog, one package, or only an authoring rule, with which the\n"
+              "catalog still serves. Any fault exits with 1. A server checks its index, which shows fewer\n"
+              "than the files.",
+          .options = WithResolverOptions({kOutput}),
+          .examples = {{"Before you publish", "-c ./catalog"}, {"The catalogs of a cluster", ""}},
+          .run = RunValidate};
 }
 
 }  // namespace chandler::cli

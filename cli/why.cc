@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/tree.h"
 #include "libs/common/conditions/condition.h"
+#include "libs/common/kube/manifest.h"
 #include "services/resolver/rollout/names.h"
 #include "services/resolver/solve/conflict.h"
 #include "services/resolver/solve/held.h"
@@ -28,24 +29,22 @@ std::vector<Holding> ReadHoldings(std::span<const json::Value> sets,
   TextMap added_for;
   for (const json::Value& extension : extensions) {
     added_for[fmt::format("ClusterExtension/{}", json::Text(extension, "metadata.name"))] =
-        Lookup(json::TextMembers(extension, "metadata.labels"), rollout::kAddedForLabel);
+        kube::LabelOf(extension, rollout::kAddedForLabel);
   }
   std::vector<Holding> holdings;
   std::map<std::string, int64_t> installed;  // The revision, by owner.
   for (const json::Value& set : sets) {
-    const TextMap labels = json::TextMembers(set, "metadata.labels");
-    const TextMap notes = json::TextMembers(set, "metadata.annotations");
-    const std::string_view package = Lookup(notes, rollout::kPackageAnnotation);
+    const std::string_view package = kube::AnnotationOf(set, rollout::kPackageAnnotation);
     if (package.empty() || json::Text(set, "spec.lifecycleState") == "Archived") continue;
-    const std::string owner = fmt::format("{}/{}", Lookup(labels, rollout::kOwnerKindLabel),
-                                          Lookup(labels, rollout::kOwnerNameLabel));
+    const std::string owner = fmt::format("{}/{}", kube::LabelOf(set, rollout::kOwnerKindLabel),
+                                          kube::LabelOf(set, rollout::kOwnerNameLabel));
     const Holding& added = holdings.emplace_back(Holding{
         owner, json::Integer(set, "spec.revision"),
         conditions::IsTrue(conditions::FromJson(json::Items(set, "status.conditions")), rollout::kSucceeded),
         std::string(Lookup(added_for, owner)),
-        solve::Held::Parse(package, Lookup(notes, rollout::kBundleNameAnnotation),
-                           Lookup(notes, rollout::kVersionAnnotation),
-                           Lookup(notes, rollout::kCatalogPropertiesAnnotation))});
+        solve::Held::Parse(package, kube::AnnotationOf(set, rollout::kBundleNameAnnotation),
+                           kube::AnnotationOf(set, rollout::kVersionAnnotation),
+                           kube::AnnotationOf(set, rollout::kCatalogPropertiesAnnotation))});
     if (added.installed) installed[owner] = std::max(installed[owner], added.revision);
   }
   std::erase_if(holdings, [&](const Holding& one) { return one.revision < installed[one.owner]; });

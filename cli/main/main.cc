@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <iostream>
 #include <vector>
 
@@ -9,10 +8,7 @@
 
 namespace {
 
-std::string_view Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
+using chandler::cli::Variable;
 
 chandler::cli::Stream StreamOn(std::ostream& text, int descriptor) {
   const bool terminal = isatty(descriptor) != 0 && Variable("TERM") != "dumb";

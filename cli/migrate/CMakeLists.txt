@@ -1,1 +1,2 @@
-chandler_library(chandler_migrate PUBLIC chandler_json chandler_kube PRIVATE chandler_bundle chandler_rollout)
+chandler_library(chandler_migrate PUBLIC chandler_json chandler_kube chandler_operator_condition
+  PRIVATE chandler_bundle chandler_rollout chandler_select)

@@ -10,9 +10,9 @@ namespace chandler::migrate {
 namespace {
 
 bool IsV0Label(std::string_view key) {
-  return key.starts_with("operators.coreos.com/") || key.starts_with(kOwnerLabel) || key == kCopiedLabel ||
-         key.starts_with("olm.webhook-description-") || key == "olm.managed" ||
-         key == "olm.deployment-spec-hash" || key == "olm.permissions.hash";
+  return key.starts_with(olm_v0::kComponentLabelPrefix) || key.starts_with(olm_v0::kOwnerLabel) ||
+         key == olm_v0::kCopiedFromLabel || key.starts_with("olm.webhook-description-") ||
+         key == olm_v0::kManagedLabel || key == "olm.deployment-spec-hash" || key == "olm.permissions.hash";
 }
 
 // While OLM v0 runs, it overwrites the Role and RoleBinding of any OperatorCondition unless they have its
@@ -29,7 +29,7 @@ void Annotate(const json::Value& live, std::string_view key, std::string_view te
 json::Value WithoutMarks(const Move& move, const kube::Ref& ref, const json::Value& live) {
   json::Value patch;
   for (const auto& label : json::Members(live, "metadata.labels")) {
-    if (IsV0Label(label.key()) && !(label.key() == "olm.managed" && IsConditionRbac(move, ref)))
+    if (IsV0Label(label.key()) && !(label.key() == olm_v0::kManagedLabel && IsConditionRbac(move, ref)))
       json::Edit(patch, "metadata.labels")[label.key()] = nullptr;
   }
   for (const auto& annotation : json::Members(live, "metadata.annotations")) {
@@ -40,7 +40,7 @@ json::Value WithoutMarks(const Move& move, const kube::Ref& ref, const json::Val
   }
   json::Array owners;
   for (json::Value owner : json::Items(live, "metadata.ownerReferences")) {
-    if (json::Text(owner, "kind") == kCsvKind.kind) continue;
+    if (json::Text(owner, "kind") == olm_v0::kCsvKind.kind) continue;
     if (IsConditionRbac(move, ref)) json::Edit(owner)["controller"] = false;
     owners.push_back(std::move(owner));
   }
@@ -90,7 +90,7 @@ json::Value PausingPatch(const json::Value& csv) {
 
 json::Value DetachingPatch(const Move& move, const kube::Ref& ref, const json::Value& live) {
   // OLM v0 gives the OperatorCondition back to the CSV for as long as that exists.
-  if (IsAdopted(live) || ref.gvk == kConditionKind) return nullptr;
+  if (IsAdopted(live) || ref.gvk == operator_condition::kKind) return nullptr;
   json::Value patch = WithoutMarks(move, ref, live);
   if (std::ranges::count(move.discarded, ref) + std::ranges::count(move.reissued, ref) >
       std::ranges::count(move.adopted, ref))

@@ -4,6 +4,7 @@
 
 #include "cli/migrate/olm_v0.h"
 #include "services/resolver/rollout/inventory.h"
+#include "services/resolver/select/catalogs.h"
 
 namespace chandler::migrate {
 namespace {
@@ -39,8 +40,8 @@ std::string Move::package() const {
   return std::string(json::Text(json::At(extension, kSource), "packageName"));
 }
 std::string Move::catalog() const {
-  return std::string(
-      Lookup(json::TextMembers(json::At(extension, kSource), "selector.matchLabels"), kCatalogNameLabel));
+  return std::string(Lookup(json::TextMembers(json::At(extension, kSource), "selector.matchLabels"),
+                            select::kCatalogNameLabel));
 }
 std::string Move::csv() const { return OriginText(extension, "csv"); }
 std::string Move::subscription() const { return OriginText(extension, "subscription.metadata.name"); }

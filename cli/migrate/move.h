@@ -11,8 +11,6 @@ namespace chandler::migrate {
 
 using controllers::kExtensionKind;
 
-inline constexpr char kCatalogNameLabel[] = "olm.operatorframework.io/metadata.name";
-
 // All are stored in clusters: see docs/from-olm-v0.md.
 inline constexpr char kOriginAnnotation[] = "chandler.dev/migrated-from";
 inline constexpr char kMoveAnnotation[] = "chandler.dev/migration";

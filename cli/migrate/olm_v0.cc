@@ -5,17 +5,12 @@
 namespace chandler::migrate {
 namespace {
 
-std::string_view TextUnder(const json::Object& map, std::string_view key) {
-  const json::Value* value = map.if_contains(key);
-  return value == nullptr ? "" : json::Text(*value);
-}
-
 // "etcd" of "etcd.v0.9.4".
 std::string_view Stem(std::string_view csv) { return csv.substr(0, csv.find('.')); }
 
 // The catalog's properties, which OLM v0 copies to the CSV.
 json::Array PropertiesOf(const json::Value& csv) {
-  return json::Items(json::Parse(AnnotationOf(csv, "operatorframework.io/properties")).value_or(nullptr),
+  return json::Items(json::Parse(AnnotationOf(csv, olm_v0::kPropertiesAnnotation)).value_or(nullptr),
                      "properties");
 }
 
@@ -28,22 +23,15 @@ bool Mentions(const json::Value& value, const std::function<bool(const json::Val
 
 }  // namespace
 
-std::string_view LabelOf(const json::Value& object, std::string_view key) {
-  return TextUnder(json::Members(object, "metadata.labels"), key);
-}
-
-std::string_view AnnotationOf(const json::Value& object, std::string_view key) {
-  return TextUnder(json::Members(object, "metadata.annotations"), key);
-}
-
 std::string Describe(const kube::Ref& ref) {
   return fmt::format("{} {}{}{}", ref.gvk.kind, ref.ns, ref.ns.empty() ? "" : "/", ref.name);
 }
 
 bool IsCopy(const json::Value& csv) {
-  const std::string_view home = AnnotationOf(csv, "olm.operatorNamespace");
-  return json::Members(csv, "metadata.labels").contains(kCopiedLabel) ||
-         json::Text(csv, "status.reason") == "Copied" || (!home.empty() && home != NamespaceOf(csv));
+  return olm_v0::IsCopy({.ns = NamespaceOf(csv),
+                         .labels = json::TextMembers(csv, "metadata.labels"),
+                         .annotations = json::TextMembers(csv, "metadata.annotations")},
+                        csv);
 }
 
 std::string PackageOf(const json::Value& csv, const std::vector<json::Value>& subscriptions) {
@@ -57,11 +45,11 @@ std::string PackageOf(const json::Value& csv, const std::vector<json::Value>& su
     if (json::Text(property, "type") == "olm.package")
       return std::string(json::Text(property, "value.packageName"));
   }
-  constexpr std::string_view kComponent = "operators.coreos.com/";
+
   for (const auto& label : json::Members(csv, "metadata.labels")) {
     const std::string_view key = label.key();
-    if (key.starts_with(kComponent) && key.ends_with("." + ns))
-      return std::string(key.substr(0, key.rfind('.')).substr(kComponent.size()));
+    if (key.starts_with(olm_v0::kComponentLabelPrefix) && key.ends_with("." + ns))
+      return std::string(key.substr(0, key.rfind('.')).substr(olm_v0::kComponentLabelPrefix.size()));
   }
   return std::string(Stem(name));
 }
@@ -91,8 +79,9 @@ std::string NeedOf(const json::Value& dependent, const json::Value& provider, st
 
 bool IsLabelledFor(const json::Value& object, std::string_view csv, std::string_view ns,
                    std::string_view watched) {
-  const std::string_view home = LabelOf(object, "olm.owner.namespace");
-  return LabelOf(object, kOwnerLabel) == csv && LabelOf(object, "olm.owner.kind") == kCsvKind.kind &&
+  const std::string_view home = LabelOf(object, olm_v0::kOwnerNamespaceLabel);
+  return LabelOf(object, olm_v0::kOwnerLabel) == csv &&
+         LabelOf(object, olm_v0::kOwnerKindLabel) == olm_v0::kCsvKind.kind &&
          (home == ns || (!watched.empty() && home == watched));
 }
 

@@ -5,19 +5,25 @@
 #include <vector>
 
 #include "libs/common/json/json.h"
+#include "libs/common/kube/manifest.h"
 #include "libs/common/kube/names.h"
+#include "libs/olm_v0/csv.h"
+#include "libs/operator_condition/objects.h"
 
 // The decisions of `chandler migrate`, as pure functions. This header says what OLM v0 keeps in a cluster.
 namespace chandler::migrate {
 
+using kube::AnnotationOf;
+using kube::LabelOf;
+using kube::NameOf;
+using kube::NamespaceOf;
+using operator_condition::kRoleBindingKind;
+using operator_condition::kRoleKind;
+
 inline const kube::Gvk kSubscriptionKind = {"operators.coreos.com", "v1alpha1", "Subscription"};
-inline const kube::Gvk kCsvKind = {"operators.coreos.com", "v1alpha1", "ClusterServiceVersion"};
 inline const kube::Gvk kInstallPlanKind = {"operators.coreos.com", "v1alpha1", "InstallPlan"};
 inline const kube::Gvk kGroupKind = {"operators.coreos.com", "v1", "OperatorGroup"};
-inline const kube::Gvk kConditionKind = {"operators.coreos.com", "v2", "OperatorCondition"};
 inline const kube::Gvk kWorkloadKind = {"apps", "v1", "Deployment"};
-inline const kube::Gvk kRoleKind = {"rbac.authorization.k8s.io", "v1", "Role"};
-inline const kube::Gvk kRoleBindingKind = {"rbac.authorization.k8s.io", "v1", "RoleBinding"};
 
 // Those that OLM v0 generates under names of its own, and ties to a CSV by labels.
 inline const std::vector<kube::Gvk> kGeneratedKinds = {
@@ -28,27 +34,15 @@ inline const std::vector<kube::Gvk> kGeneratedKinds = {
     kRoleBindingKind,
     kRoleKind};
 
-inline constexpr char kOwnerLabel[] = "olm.owner";
-inline constexpr char kCopiedLabel[] = "olm.copiedFrom";
 inline constexpr char kCsvFinalizer[] = "operators.coreos.com/csv-cleanup";
 
-inline std::string NameOf(const json::Value& object) {
-  return std::string(json::Text(object, "metadata.name"));
-}
-inline std::string NamespaceOf(const json::Value& object) {
-  return std::string(json::Text(object, "metadata.namespace"));
-}
 // "NAMESPACE/NAME".
 inline std::string PlaceOf(const json::Value& object) { return NamespaceOf(object) + "/" + NameOf(object); }
-
-// Empty if there is none.
-std::string_view LabelOf(const json::Value& object, std::string_view key);
-std::string_view AnnotationOf(const json::Value& object, std::string_view key);
 
 // "KIND [NAMESPACE/]NAME".
 std::string Describe(const kube::Ref& ref);
 
-// Whether it only tells a watched namespace of a CSV elsewhere.
+// As olm_v0::IsCopy, for a whole object.
 bool IsCopy(const json::Value& csv);
 
 // By its Subscription, or else by what OLM v0 has noted on it, or else by its name.

@@ -7,6 +7,7 @@
 #include "services/resolver/controllers/steering.h"
 #include "services/resolver/rollout/inventory.h"
 #include "services/resolver/rollout/names.h"
+#include "services/resolver/select/catalogs.h"
 
 namespace chandler::migrate {
 namespace {
@@ -20,7 +21,7 @@ bool Has(const std::vector<kube::Ref>& refs, const kube::Ref& ref) {
 
 // Chandler gives these the names that OLM v0 does.
 std::vector<kube::Ref> ConditionObjects(const json::Value& csv) {
-  return {{kConditionKind, NamespaceOf(csv), NameOf(csv)},
+  return {{operator_condition::kKind, NamespaceOf(csv), NameOf(csv)},
           {kRoleKind, NamespaceOf(csv), NameOf(csv)},
           {kRoleBindingKind, NamespaceOf(csv), NameOf(csv)}};
 }
@@ -65,7 +66,7 @@ json::Value ExtensionFor(const Install& install, const Offer& offer) {
     source["channels"] = json::ToArray({offer.channel});
   }
   // A Subscription is bound to one catalog, and so no other may come to supply upgrades.
-  json::Edit(source["selector"], "matchLabels")[kCatalogNameLabel] = offer.catalog;
+  json::Edit(source["selector"], "matchLabels")[select::kCatalogNameLabel] = offer.catalog;
   if (!install.config.is_null())
     json::Edit(extension, "spec.config") = {{"configType", "Inline"}, {"inline", install.config}};
   return extension;
@@ -140,7 +141,7 @@ class MovePlanner {
   void CheckApis() {
     std::set<std::string> missing;
     for (const kube::Ref& ref : ObjectsToRead(install_, offer_)) {
-      if (!live_.unserved.contains(ref.gvk) || ref.gvk == kConditionKind) continue;
+      if (!live_.unserved.contains(ref.gvk) || ref.gvk == operator_condition::kKind) continue;
       const bool is_provider = ref.gvk == kOpenShiftCaKind || ref.gvk.group == "cert-manager.io";
       missing.insert(
           is_provider
@@ -193,7 +194,7 @@ class MovePlanner {
     if (!released.empty() && released != install_.package) return fmt::format("the package {}", released);
     const json::Array& owners = json::Items(object, "metadata.ownerReferences");
     for (const json::Value& owner : owners) {
-      if (json::Flag(owner, "controller") && json::Text(owner, "kind") != kCsvKind.kind)
+      if (json::Flag(owner, "controller") && json::Text(owner, "kind") != olm_v0::kCsvKind.kind)
         return fmt::format("{} {}", json::Text(owner, "kind"), json::Text(owner, "name"));
     }
     bool is_ours = false;
@@ -201,13 +202,14 @@ class MovePlanner {
       const auto is_csv = [&](const json::Value& owner) {
         return json::Text(owner, "uid") == json::Text(csv, "metadata.uid");
       };
-      if (LabelOf(object, kOwnerLabel) != NameOf(csv) && std::ranges::none_of(owners, is_csv)) continue;
+      if (LabelOf(object, olm_v0::kOwnerLabel) != NameOf(csv) && std::ranges::none_of(owners, is_csv))
+        continue;
       if (NameOf(csv) != NameOf(install_.csv)) return fmt::format("CSV {}", PlaceOf(csv));
       is_ours = true;
     }
     // A CSV needs these two kinds, but whoever applies one by hand makes them.
     is_ours |= ref.gvk == kube::kCrdKind || ref.gvk.Is("", "ServiceAccount");
-    return is_ours || IsGenerated(object) || LabelOf(object, "olm.managed") == "true"
+    return is_ours || IsGenerated(object) || LabelOf(object, olm_v0::kManagedLabel) == "true"
                ? ""
                : "someone other than OLM v0";
   }
@@ -229,8 +231,7 @@ class MovePlanner {
     move_.adopted.push_back(ref);
     if (const std::string rival = RivalFor(ref, *object); !rival.empty())
       Refuse(fmt::format("its bundle has {}, which belongs to {}", Describe(ref), rival));
-    if (!json::At(*object, "metadata.deletionTimestamp").is_null())
-      Refuse(Describe(ref) + " is being deleted");
+    if (kube::IsBeingDeleted(*object)) Refuse(Describe(ref) + " is being deleted");
     if (ref.gvk != kube::kCrdKind) return;
     if (const absl::Status safe = bundle::CheckCrdUpgrade(*object, rendered); !safe.ok())
       Refuse(fmt::format("the cluster's CRD is not the bundle's: {}", safe));

@@ -150,8 +150,7 @@ class Surveyor {
     }
     for (const json::Value* object : {&csv, &install.subscription}) {
       const std::string what = fmt::format("{} {}", json::Text(*object, "kind"), NameOf(*object));
-      if (!json::At(*object, "metadata.deletionTimestamp").is_null())
-        Refuse(install.package, "{} is being deleted", what);
+      if (kube::IsBeingDeleted(*object)) Refuse(install.package, "{} is being deleted", what);
       for (const std::string& finalizer : json::Texts(*object, "metadata.finalizers")) {
         if (finalizer != kCsvFinalizer)
           Refuse(install.package, "{} has the finalizer {}, which would act on its deletion", what,

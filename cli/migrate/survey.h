@@ -15,7 +15,8 @@ struct Snapshot {
   std::vector<json::Value> groups;
   std::vector<json::Value> install_plans;
   std::vector<json::Value> extensions;
-  std::vector<json::Value> labelled;  // With kOwnerLabel: Deployments, and the metadata of kGeneratedKinds.
+  std::vector<json::Value>
+      labelled;  // With olm_v0::kOwnerLabel: Deployments, and the metadata of kGeneratedKinds.
 };
 
 struct Request {
