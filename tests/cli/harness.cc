@@ -2,8 +2,6 @@
 
 #include <cstdlib>
 
-#include <absl/strings/str_replace.h>
-
 namespace chandler::test {
 namespace {
 
@@ -26,11 +24,8 @@ Finished Chandler(const Arguments& arguments, std::string_view input) {
 }
 
 Finished ChandlerOnTerminal(const Arguments& arguments, const Arguments& settings) {
-  std::string line;
-  for (const std::string& word :
-       Arguments{"env", "TERM=xterm", "NO_COLOR="} + settings + Arguments{ProgramPath()} + arguments)
-    line += fmt::format("'{}' ", absl::StrReplaceAll(word, {{"'", "'\\''"}}));
-  return Run({"script", "--quiet", "--return", "--command", line, "/dev/null"});
+  return RunOnTerminal(Arguments{"env", "TERM=xterm", "NO_COLOR="} + settings + Arguments{ProgramPath()} +
+                       arguments);
 }
 
 std::string Scratch::Write(std::string_view name, std::string_view content) const {

@@ -1,27 +1,13 @@
 #include "cli/migrate/marks.h"
 #include "cli/migrate/olm_v0.h"
 #include "cli/migrate/plan.h"
-#include "libs/common/json/documents.h"
+#include "services/resolver/rollout/inventory.h"
 #include "tests/cli/harness.h"
 #include "tests/support/base/matchers.h"
+#include "tests/support/base/yaml.h"
 
 namespace chandler::test {
 namespace {
-
-json::Value Doc(std::string_view yaml) { return json::ParseDocument(yaml).value(); }
-
-// As a merge patch does.
-void Overlay(const json::Value& patch, json::Value& target) {
-  if (!patch.is_object()) {
-    target = patch;
-    return;
-  }
-  json::Object& members = json::Edit(target);
-  for (const auto& member : patch.get_object()) {
-    Overlay(member.value(), members[member.key()]);
-    if (member.value().is_null()) members.erase(member.key());
-  }
-}
 
 // Objects by keys of the test's own. Those under "live" and "rendered" stand for the answers about "db".
 constexpr std::string_view kV0World = R"(
@@ -43,14 +29,9 @@ live:
                metadata: {name: db, namespace: a, ownerReferences: [{kind: ClusterServiceVersion, uid: u1}]}}
 )";
 
-kube::Ref RefIn(const json::Value& object) {
-  return {kube::Gvk::Of(json::Text(object, "apiVersion"), json::Text(object, "kind")),
-          migrate::NamespaceOf(object), migrate::NameOf(object)};
-}
-
 migrate::Plan PlanWith(std::string_view changes, const migrate::Request& request = {{"db-sub"}, "a"}) {
-  json::Value world = Doc(kV0World);
-  Overlay(Doc(changes), world);
+  json::Value world = Yaml(kV0World);
+  Overlay(Yaml(changes), world);
   migrate::Snapshot cluster;
   const std::map<std::string_view, std::vector<json::Value>*> lists = {
       {"Subscription", &cluster.subscriptions},
@@ -66,7 +47,8 @@ migrate::Plan PlanWith(std::string_view changes, const migrate::Request& request
   migrate::Offer offer = {.catalog = "hub", .version = "1.0.0", .channel = "stable"};
   for (const auto& entry : json::Members(world, "rendered")) offer.objects.push_back(entry.value());
   migrate::Live live;
-  for (const auto& entry : json::Members(world, "live")) live.objects[RefIn(entry.value())] = entry.value();
+  for (const auto& entry : json::Members(world, "live"))
+    live.objects[rollout::RefOf(entry.value())] = entry.value();
   const std::vector<migrate::Offer> offers(survey.installs.size(), offer);
   return migrate::MakePlan(cluster, std::move(survey), offers, live);
 }
@@ -165,7 +147,7 @@ TEST(MigratePlanTest, TheClustersProxyJoinsTheSubscriptionsConfig) {
   running: {kind: Deployment, metadata: {name: db, namespace: a}, spec: {template: {spec: {containers: [{env: [
     {name: NO_PROXY, value: mine}, {name: HTTPS_PROXY, value: theirs}, {name: OPERATOR_CONDITION_NAME, value: db.v1}]}]}}}})");
   EXPECT_EQ(json::At(plan.moves.at(0).extension, "spec.config.inline.deploymentConfig.env"),
-            Doc("[{name: NO_PROXY, value: mine}, {name: HTTPS_PROXY, value: theirs}]"));
+            Yaml("[{name: NO_PROXY, value: mine}, {name: HTTPS_PROXY, value: theirs}]"));
 }
 
 TEST(MigratePlanTest, AllLeavesOutThePackageServerAndRefusesTwoBundlesWithOneObject) {
@@ -202,8 +184,8 @@ rendered: {service: {apiVersion: v1, kind: Service, metadata: {name: db-service,
                      annotations: {service.beta.openshift.io/serving-cert-secret-name: db-service-cert}}}})")
                                  .moves.at(0);
   ASSERT_THAT(move.reissued, testing::ElementsAre(kube::Ref{kube::kSecretKind, "a", "db-service-cert"}));
-  EXPECT_EQ(migrate::AnnotationOf(migrate::DetachingPatch(move, move.reissued[0], Doc("{}")),
-                                  migrate::kSupersededAnnotation),
+  EXPECT_EQ(kube::AnnotationOf(migrate::DetachingPatch(move, move.reissued[0], Yaml("{}")),
+                               migrate::kSupersededAnnotation),
             "db");
 }
 
@@ -228,7 +210,7 @@ TEST(MigratePlanTest, DependenciesComeFirstAndACycleLosesNoMove) {
   for (const auto& [package, need] :
        {std::pair{"a", "b"}, {"x", "y"}, {"y", "x"}, {"b", "c"}, {"c", "installed"}})
     moves.push_back(
-        {.extension = Doc(fmt::format("spec: {{source: {{catalog: {{packageName: '{}'}}}}}}", package)),
+        {.extension = Yaml(fmt::format("spec: {{source: {{catalog: {{packageName: '{}'}}}}}}", package)),
          .needs = {need}});
   migrate::PutDependenciesFirst(moves);
   std::string order;
@@ -239,8 +221,8 @@ TEST(MigratePlanTest, DependenciesComeFirstAndACycleLosesNoMove) {
 TEST(MigratePlanTest, AnInstallPlanStaysOnlyAsAnotherOperatorsHistory) {
   const auto goes = [](std::string_view names, std::string_view phase) {
     return migrate::GoesWith(
-        Doc(fmt::format("{{spec: {{clusterServiceVersionNames: [{}]}}, status: {{phase: {}}}}}", names,
-                        phase)),
+        Yaml(fmt::format("{{spec: {{clusterServiceVersionNames: [{}]}}, status: {{phase: {}}}}}", names,
+                         phase)),
         "db.v1");
   };
   EXPECT_TRUE(goes("db.v0", "Complete"));

@@ -7,21 +7,8 @@ class AccountTest : public ExtensionTest {
  protected:
   static constexpr std::string_view kConfined = "{serviceAccount: {name: installer}}";
 
-  absl::Status CreateAccount() const {
-    return Apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: installer, namespace: " + name +
-                 "}}");
-  }
-
   kube::Ref Grant() const {
     return {{"rbac.authorization.k8s.io", "v1", "ClusterRoleBinding"}, "", name + "-installer"};
-  }
-
-  absl::Status GrantEverything() const {
-    return Apply(fmt::format(
-        R"({{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {{name: {}}},
-        roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}},
-        subjects: [{{kind: ServiceAccount, name: installer, namespace: {}}}]}})",
-        Grant().name, name));
   }
 };
 
@@ -29,7 +16,7 @@ TEST_F(AccountTest, NothingIsAppliedUntilTheAccountExistsAndHasEveryRight) {
   Serve({Sample("1.0.0")});
   ASSERT_TRUE(AwaitCondition(Request("{}", kConfined), "Progressing", "True Retrying",
                              R"(service account "installer" not found in namespace )" + Quote(name)));
-  ASSERT_OK(CreateAccount());
+  ASSERT_OK(CreateAccount(name, "installer"));
   ASSERT_TRUE(AwaitCondition(Extension(), "Progressing", "True Retrying", "lacks rights"));
   const std::string message = ConditionOf(GetObject(Extension()), "Progressing");
   for (const std::string& right :
@@ -40,13 +27,13 @@ TEST_F(AccountTest, NothingIsAppliedUntilTheAccountExistsAndHasEveryRight) {
     EXPECT_THAT(message, testing::HasSubstr(right));
   }
   EXPECT_THAT(OwnedObjects(name), testing::IsEmpty());
-  ASSERT_OK(GrantEverything());
+  ASSERT_OK(GrantEverything(name, "installer"));
   EXPECT_TRUE(AwaitInstalled(Extension(), "1.0.0"));
 }
 
 TEST_F(AccountTest, RepairAndUninstallStayConfinedUntilTheFieldIsCleared) {
-  ASSERT_OK(CreateAccount());
-  ASSERT_OK(GrantEverything());
+  ASSERT_OK(CreateAccount(name, "installer"));
+  ASSERT_OK(GrantEverything(name, "installer"));
   ASSERT_TRUE(Install({Sample("1.0.0")}, kConfined));
   const auto revoke = [&] {
     EXPECT_OK(DeleteObject(Grant()));

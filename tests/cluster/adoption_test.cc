@@ -290,18 +290,18 @@ TEST_F(AdoptionTest, PatchesRunTogetherButNoMoreThanEightAtOnce) {
   auto server = std::make_unique<httplib::SSLServer>(certificate.c_str(), key.c_str());
   server->new_task_queue = [] { return new httplib::ThreadPool(size_t{4} * kLimit); };
   // An admission webhook that holds each patch long enough for the others to arrive.
-  const image::FakeServer webhook(
-      std::move(server), [&](const httplib::Request& request, httplib::Response& response) {
-        const absl::MutexLock lock(&mutex);
-        most_held = std::max(most_held, ++held);
-        const auto too_many = [&] { return most_held > kLimit; };
-        mutex.AwaitWithTimeout(absl::Condition(&too_many), absl::Milliseconds(500));
-        --held;
-        json::Value review = json::Parse(request.body).value();
-        json::Edit(review)["response"] =
-            json::Object{{"uid", json::At(review, "request.uid")}, {"allowed", true}};
-        response.set_content(json::Serialize(review), "application/json");
-      });
+  const FakeServer webhook(std::move(server),
+                           [&](const httplib::Request& request, httplib::Response& response) {
+                             const absl::MutexLock lock(&mutex);
+                             most_held = std::max(most_held, ++held);
+                             const auto too_many = [&] { return most_held > kLimit; };
+                             mutex.AwaitWithTimeout(absl::Condition(&too_many), absl::Milliseconds(500));
+                             --held;
+                             json::Value review = json::Parse(request.body).value();
+                             json::Edit(review)["response"] =
+                                 json::Object{{"uid", json::At(review, "request.uid")}, {"allowed", true}};
+                             response.set_content(json::Serialize(review), "application/json");
+                           });
   Make("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "slow",
        fmt::format(R"(webhooks:
   - name: slow.example.com

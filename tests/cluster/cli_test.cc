@@ -75,12 +75,7 @@ TEST_F(CliTest, ARefusalReadsTheSameEverywhere) {
 }
 
 TEST_F(CliTest, RendersALargeBundleAlikeFromAFolderAnImageAndAName) {
-  SampleBundle large = Sample("1.0.0");
-  for (int i = 0; i < 12; ++i) {
-    large.extra_manifests.push_back(
-        fmt::format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: part-{}}}, data: {{text: {}}}}}", i,
-                    std::string(1'000'000, 'x')));
-  }
+  SampleBundle large = Enlarged(Sample("1.0.0"), 12);
   const std::string folder = scratch_.path() / "bundle";
   WriteBundle(large, folder);
   large.image = PushBundle(large);

@@ -18,20 +18,19 @@ CommandTest::Words CommandTest::Environment(const Words& settings) {
   return line;
 }
 
-Finished CommandTest::Command(const Words& arguments, const Words& settings) {
+CommandTest::Words CommandTest::CommandLine(const Words& arguments, const Words& settings) {
   Words line = Environment(settings);
   line.push_back(BuildDir() / "bin/chandler");
   line.insert(line.end(), arguments.begin(), arguments.end());
-  return test::Run(line);
+  return line;
+}
+
+Finished CommandTest::Command(const Words& arguments, const Words& settings) {
+  return test::Run(CommandLine(arguments, settings));
 }
 
 Finished CommandTest::CommandOnTerminal(const Words& arguments, std::string_view typed) {
-  Words line = Environment();
-  line.insert(
-      line.end(),
-      {"script", "--quiet", "--return", "--command",
-       fmt::format("'{}/bin/chandler' '{}'", BuildDir().string(), fmt::join(arguments, "' '")), "/dev/null"});
-  return test::Run(line, typed);
+  return RunOnTerminal(CommandLine(arguments, {}), typed);
 }
 
 std::string CommandTest::KubeconfigWith(std::string_view user, std::string_view cluster) const {

@@ -27,6 +27,9 @@ class CommandTest : public ExtensionTest {
   void TearDown() override;
 
   const TempDir scratch = TempDir::Create().value();
+
+ private:
+  static Words CommandLine(const Words& arguments, const Words& settings);
 };
 
 // Whether it exited with `code`, and has `part` in either stream.

@@ -102,6 +102,8 @@ TEST_F(ExtensionCommandTest, ApprovesAndRollsBackABadRelease) {
   EXPECT_TRUE(Ended(Command({"approve", name, "1.x"}), 2, "not a whole version"));
   EXPECT_TRUE(Ended(Command({"approve", name, "--dry-run", "-oyaml"}), 0,
                     "chandler.dev/approved-version: \"1.1.0\""));
+  EXPECT_TRUE(Ended(Command({"approve", name, "--dry-run"}), 0,
+                    R"(+ metadata.annotations["chandler.dev/approved-version"]: "1.1.0")"));
   EXPECT_FALSE(Annotations().contains("chandler.dev/approved-version"));
   EXPECT_TRUE(Ended(Command({"approve", name, "7.0.0", "--timeout=100ms"}), 1, "leads from 1.0.0 to 7.0.0"));
   ASSERT_TRUE(Ended(Command({"approve", name}), 0, "is at 1.1.0."));

@@ -109,9 +109,7 @@ TEST_F(DependencyTest, NoUpgradeOrUninstallBreaksAnInstalledDependentEvenAfterAR
       AwaitCondition(library, "Progressing", "True Succeeded", "would break ClusterExtension/" + name));
   EXPECT_EQ(json::Text(GetObject(library), "status.install.bundle.version"), "1.0.0");
 
-  kube::Call call = kube::Delete(library, UidOf(library));
-  call.body = R"({"propagationPolicy": "Foreground"})";
-  ASSERT_OK(Admin().Send(std::move(call)));
+  ASSERT_OK(DeleteWith(library, "Foreground"));
   ASSERT_TRUE(
       AwaitCondition(library, "Progressing", "True Retrying: uninstalling", "ClusterExtension/" + name));
   ASSERT_TRUE(AwaitCondition({Set(1).gvk, "", Library() + "-1"}, "Progressing", "True Retrying",

@@ -3,9 +3,6 @@
 #include <thread>
 
 #include <absl/strings/ascii.h>
-#include <arpa/inet.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "libs/common/base/digest.h"
 #include "libs/common/base/files.h"
@@ -25,8 +22,6 @@ json::Value Labelled(const kube::Ref& ref, const std::string& test) {
 
 }  // namespace
 
-json::Value Yaml(std::string_view text) { return json::ParseDocument(text).value(); }
-
 SampleBundle Customised(SampleBundle bundle, std::string_view csv_spec, const TextMap& files) {
   const TempDir folder = TempDir::Create().value();
   WriteBundle(bundle, folder.path());
@@ -40,6 +35,15 @@ SampleBundle Customised(SampleBundle bundle, std::string_view csv_spec, const Te
 
 SampleBundle NeverReady(SampleBundle bundle) {
   bundle.container_image = "example.invalid/never-ready:1";
+  return bundle;
+}
+
+SampleBundle Enlarged(SampleBundle bundle, int megabytes) {
+  for (int i = 0; i < megabytes; ++i) {
+    bundle.extra_manifests.push_back(
+        fmt::format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: part-{}}}, data: {{text: {}}}}}", i,
+                    std::string(1'000'000, 'x')));
+  }
   return bundle;
 }
 
@@ -225,17 +229,24 @@ std::string UidOf(const kube::Ref& ref) {
   return uid.empty() ? "absent" : uid;
 }
 
-StalledPort::StalledPort() : socket_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (bind(socket_, generic, size) != 0 || listen(socket_, 64) != 0 ||
-      getsockname(socket_, generic, &size) != 0) {
-    throw std::runtime_error("cannot listen on loopback");
-  }
-  host_ = fmt::format("127.0.0.1:{}", ntohs(address.sin_port));
+absl::Status DeleteWith(const kube::Ref& ref, std::string_view policy) {
+  kube::Call call = kube::Delete(ref, UidOf(ref));
+  call.body = json::Serialize(json::Object{{"propagationPolicy", policy}});
+  return Admin().Send(std::move(call)).status();
 }
 
-StalledPort::~StalledPort() { close(socket_); }
+absl::Status CreateAccount(const std::string& ns, const std::string& account) {
+  return Apply(fmt::format("{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {}, namespace: {}}}}}",
+                           account, ns));
+}
+
+absl::Status GrantEverything(const std::string& ns, const std::string& account) {
+  return Apply(fmt::format(R"(apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {{name: {0}-{1}}}
+roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}}
+subjects: [{{kind: ServiceAccount, name: {1}, namespace: {0}}}])",
+                           ns, account));
+}
 
 }  // namespace chandler::test

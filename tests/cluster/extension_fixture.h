@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "libs/common/json/documents.h"
+#include "tests/support/base/port.h"
+#include "tests/support/base/yaml.h"
 #include "tests/support/cluster/objects.h"
 #include "tests/support/cluster/samples.h"
 
@@ -49,11 +51,12 @@ class ExtensionTest : public ClusterTest {
   std::string name;
 };
 
-json::Value Yaml(std::string_view text);
-
 // Pushes `bundle` with `csv_spec`, in YAML, merged into its CSV's spec, and with more files by path.
 SampleBundle Customised(SampleBundle bundle, std::string_view csv_spec, const TextMap& files = {});
 SampleBundle NeverReady(SampleBundle bundle);
+
+// With that many more ConfigMaps of 1 MB.
+SampleBundle Enlarged(SampleBundle bundle, int megabytes);
 
 // A CRD of group PACKAGE.example.com. `versions` is a YAML list.
 std::string CrdManifest(std::string_view package, std::string_view kind, std::string_view versions);
@@ -78,19 +81,12 @@ std::vector<std::string> OwnedObjects(const std::string& extension_name);
 
 std::string UidOf(const kube::Ref& ref);
 
-// A loopback port that accepts connections and never answers.
-class StalledPort {
- public:
-  StalledPort();
-  StalledPort(const StalledPort&) = delete;
-  StalledPort& operator=(const StalledPort&) = delete;
-  ~StalledPort();
+// `policy` is a propagationPolicy.
+absl::Status DeleteWith(const kube::Ref& ref, std::string_view policy);
 
-  const std::string& host() const { return host_; }
+absl::Status CreateAccount(const std::string& ns, const std::string& account);
 
- private:
-  int socket_;
-  std::string host_;
-};
+// Binds the account to cluster-admin, by the ClusterRoleBinding NAMESPACE-ACCOUNT.
+absl::Status GrantEverything(const std::string& ns, const std::string& account);
 
 }  // namespace chandler::test

@@ -1,9 +1,8 @@
-#include <thread>
 
 #include <absl/synchronization/mutex.h>
-#include <httplib.h>
 
 #include "libs/common/base/files.h"
+#include "tests/cluster/api_proxy.h"
 #include "tests/cluster/extension_fixture.h"
 
 namespace chandler::test {
@@ -16,35 +15,23 @@ class WriteTap {
   // `forward`.
   using Hook = std::function<void(const httplib::Request&, const std::function<void()>& forward)>;
 
-  explicit WriteTap(Hook hook)
-      : upstream_(kube::LoadConfig(ClusterEnv("KUBECONFIG")).value()), hook_(std::move(hook)) {
-    const auto handle = [this](const httplib::Request& request, httplib::Response& response) {
-      response.status = 503;
-      const auto forward = [&] { Forward(request, response); };
-      const bool counts = request.method != "GET" && !request.has_param("dryRun") &&
-                          request.path.find("/leases") == std::string::npos &&
-                          !request.path.ends_with("/events") && !request.path.ends_with("reviews");
-      counts ? hook_(request, forward) : forward();
-    };
-    server_.new_task_queue = [] { return new httplib::ThreadPool(32); };
-    server_.set_tcp_nodelay(true)
-        .Get(".*", handle)
-        .Post(".*", handle)
-        .Put(".*", handle)
-        .Patch(".*", handle)
-        .Delete(".*", handle);
-    const int port = server_.bind_to_any_port("127.0.0.1");
-    thread_ = std::jthread([this] { server_.listen_after_bind(); });
+  explicit WriteTap(const Hook& hook)
+      : proxy_([hook](const httplib::Request& request, httplib::Response& /*response*/,
+                      const std::function<void()>& forward) {
+          const bool counts = request.method != "GET" && !request.has_param("dryRun") &&
+                              request.path.find("/leases") == std::string::npos &&
+                              !request.path.ends_with("/events") && !request.path.ends_with("reviews");
+          counts ? hook(request, forward) : forward();
+        }) {
     EXPECT_OK(WriteFile(Kubeconfig(),
                         fmt::format("{{current-context: a, contexts: [{{name: a, context: {{cluster: a}}}}], "
-                                    "clusters: [{{name: a, cluster: {{server: 'http://127.0.0.1:{}'}}}}]}}",
-                                    port)));
+                                    "clusters: [{{name: a, cluster: {{server: '{}'}}}}]}}",
+                                    proxy_.url())));
     RestartResolver();
   }
 
   ~WriteTap() {
     Kill("resolver");
-    server_.stop();
     Start("resolver");
   }
 
@@ -53,25 +40,7 @@ class WriteTap {
  private:
   static std::filesystem::path Kubeconfig() { return ClusterDir() / "tap.kubeconfig"; }
 
-  void Forward(const httplib::Request& request, httplib::Response& response) {
-    const absl::StatusOr<http::Response> reply =
-        client_.Send({.method = request.method,
-                      .url = upstream_.server + request.target,
-                      .headers = {{"Authorization", "Bearer " + upstream_.token},
-                                  {"Accept", request.get_header_value("Accept")},
-                                  {"Content-Type", request.get_header_value("Content-Type")}},
-                      .body = request.body,
-                      .transport = std::make_shared<http::Transport>(upstream_.transport)});
-    if (!reply.ok()) return;
-    response.status = reply->code;
-    response.set_content(reply->body, "application/json");
-  }
-
-  const kube::Config upstream_;
-  const Hook hook_;
-  http::Client client_;
-  httplib::Server server_;
-  std::jthread thread_;
+  ApiProxy proxy_;
 };
 
 using InterruptionTest = ExtensionTest;

@@ -39,8 +39,8 @@ cd "$FOLDER" && printf '%s\n' "$KUBERNETES_EXEC_INFO" >>"$1" && sed -n "$(wc -l 
   static absl::StatusOr<json::Value> WhoAmI(kube::Client& client, std::string impersonate = "") {
     kube::Call call = kube::Create({{"authentication.k8s.io", "v1", "SelfSubjectReview"}}, "{}");
     call.impersonate.name = std::move(impersonate);
-    ASSIGN_OR_RETURN(const std::string body, client.Send(std::move(call)));
-    return json::At(Yaml(body), "status.userInfo");
+    ASSIGN_OR_RETURN(const json::Value review, client.ReadJson(std::move(call)));
+    return json::At(review, "status.userInfo");
   }
 };
 
@@ -86,7 +86,7 @@ TEST_F(CredentialTest, APluginsFailureIsNamedAndItsOutputIsNot) {
   EXPECT_TRUE(json::Flag(PluginRequests().at(0), "spec.interactive"));
 }
 
-// The local API server takes no client certificates, so this server only says whose it was shown.
+// This server only says whose certificate it was shown.
 TEST_F(CredentialTest, APluginsNewCertificateIsUsedAtOnce) {
   Words statuses;
   std::string authorities;

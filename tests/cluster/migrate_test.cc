@@ -1,8 +1,6 @@
 #include <mutex>
-#include <thread>
 
-#include <httplib.h>
-
+#include "tests/cluster/api_proxy.h"
 #include "tests/cluster/olm_v0_crds.h"
 #include "tests/cluster/olm_v0_install.h"
 #include "tests/support/base/paths.h"
@@ -18,49 +16,29 @@ class ApiRelay {
   // refuses every later request until Mend.
   using Observer = std::function<bool(const std::string& request, bool has_written)>;
 
-  explicit ApiRelay(Observer observer) : observer_(std::move(observer)) {
-    const auto relay = [this](const httplib::Request& in, httplib::Response& out) { Relay(in, out); };
-    server_.set_tcp_nodelay(true).set_keep_alive_max_count(1);
-    server_.Get(".*", relay).Post(".*", relay).Patch(".*", relay).Delete(".*", relay);
-    url_ = fmt::format("http://127.0.0.1:{}", server_.bind_to_any_port("127.0.0.1"));
-    thread_ = std::jthread([this] { server_.listen_after_bind(); });
-    while (!server_.is_running()) std::this_thread::yield();
-  }
-  ~ApiRelay() { server_.stop(); }
+  explicit ApiRelay(Observer observer) : observer_(std::move(observer)) {}
 
-  const std::string& url() const { return url_; }
+  const std::string& url() const { return proxy_.url(); }
   void Mend() { is_cut_ = false; }
 
  private:
-  void Relay(const httplib::Request& in, httplib::Response& out) {
+  void Pass(const httplib::Request& in, httplib::Response& out, const std::function<void()>& forward) {
     const std::lock_guard lock(mutex_);
-    out.status = 401;
-    if (is_cut_) return;
-    http::Request request = {
-        .method = in.method, .url = config_.server + in.target, .body = in.body, .transport = transport_};
-    request.headers["Authorization"] = "Bearer " + config_.token;
-    for (const char* header : {"Accept", "Content-Type"}) {
-      if (in.has_header(header)) request.headers[header] = in.get_header_value(header);
+    if (!is_cut_) {
+      forward();
+      const bool has_written = in.method != "GET" && out.status / 100 == 2 &&
+                               (in.target + in.body).find("dryRun") == std::string::npos;
+      is_cut_ = !observer_(in.method + " " + in.path, has_written);
     }
-    const http::Response response = client_.Send(request).value();
-    const bool has_written =
-        in.method != "GET" && response.ok() && (in.target + in.body).find("dryRun") == std::string::npos;
-    is_cut_ = !observer_(in.method + " " + in.path, has_written);
-    if (is_cut_) return;
-    out.status = response.code;
-    out.set_content(response.body, "application/json");
+    if (!is_cut_) return;
+    out.status = 401;
+    out.body.clear();
   }
 
   const Observer observer_;
-  const kube::Config config_ = kube::LoadConfig(ClusterEnv("KUBECONFIG")).value();
-  const std::shared_ptr<const http::Transport> transport_ =
-      std::make_shared<http::Transport>(config_.transport);
-  http::Client client_;
   std::mutex mutex_;
   std::atomic<bool> is_cut_ = false;
-  httplib::Server server_;
-  std::string url_;
-  std::jthread thread_;
+  ApiProxy proxy_{std::bind_front(&ApiRelay::Pass, this)};
 };
 
 class MigrateTest : public ExtensionTest {
@@ -155,15 +133,9 @@ class MigrateTest : public ExtensionTest {
 
 TEST_F(MigrateTest, AnInstallWithLiveResourcesMovesWithItsSettingsAndThenUpgrades) {
   const std::string watched = name + "-watched";
-  ASSERT_OK(Apply(fmt::format(R"(---
-{{apiVersion: v1, kind: Namespace, metadata: {{name: {1}}}}}
----
-{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: installer, namespace: {0}}}}}
----
-{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {{name: {0}-installer}},
-  roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}},
-  subjects: [{{kind: ServiceAccount, name: installer, namespace: {0}}}]}})",
-                              name, watched)));
+  ASSERT_OK(Apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + watched + "}}"));
+  ASSERT_OK(CreateAccount(name, "installer"));
+  ASSERT_OK(GrantEverything(name, "installer"));
   const V0Install install =
       InstallUnderV0({.watched = watched,
                       .subscription = "{installPlanApproval: Manual, config: {env: [{name: LOG, value: "

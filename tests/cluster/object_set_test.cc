@@ -192,9 +192,7 @@ TEST_F(ObjectSetTest, OrphanDeletionLeavesTheObjectsEvenIfTheResolverMissesIt) {
   const kube::Ref set = Create(1, {Entry("ConfigMap", "stays")});
   ASSERT_TRUE(AwaitCondition(set, "Succeeded", "True"));
   Kill("resolver");
-  kube::Call call = kube::Delete(set, UidOf(set));
-  call.body = R"({"propagationPolicy": "Orphan"})";
-  ASSERT_OK(Admin().Send(std::move(call)));
+  ASSERT_OK(DeleteWith(set, "Orphan"));
   EXPECT_TRUE(Await(
       set, [](const json::Value& object) { return json::Items(object, "metadata.finalizers").size() == 1; }));
   Start("resolver");

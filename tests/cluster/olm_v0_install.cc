@@ -15,15 +15,6 @@ void MustSucceed(const absl::Status& status) {
   if (!status.ok()) throw std::runtime_error(status.ToString());
 }
 
-void MergeDeeply(const json::Value& from, json::Value& into) {
-  if (!from.is_object()) {
-    into = from;
-    return;
-  }
-  json::Object& members = json::Edit(into);
-  for (const auto& member : from.get_object()) MergeDeeply(member.value(), members[member.key()]);
-}
-
 json::Value OwnedBy(const json::Value& owner, json::Value object, bool controller = false) {
   json::Edit(object, "metadata")["ownerReferences"].emplace_array().push_back(
       json::Object{{"apiVersion", json::At(owner, "apiVersion")},
@@ -69,7 +60,7 @@ json::Value V0Install::Create(std::vector<kube::Ref>& list, const std::string& m
                {fmt::format("operators.coreos.com/{}.{}", bundle_.package, options_.ns), ""}});
   kube::Call call = kube::Create(RefOf(object), json::Serialize(object));
   call.query["fieldManager"] = manager;
-  const json::Value created = json::Parse(Admin().Send(std::move(call)).value()).value();
+  const json::Value created = Admin().ReadJson(std::move(call)).value();
   if (const json::Value& status = json::At(object, "status"); !status.is_null())
     MustSucceed(Patch(RefOf(created), json::Serialize(json::Object{{"status", status}}), "status"));
   list.push_back(RefOf(created));
@@ -84,15 +75,15 @@ install:
   spec:
     permissions: [{serviceAccountName: $P, rules: [{apiGroups: [""], resources: [configmaps], verbs: [get]}]}])");
   if (options_.with_webhooks) {
-    MergeDeeply(Text(R"(webhookdefinitions:
+    Overlay(Text(R"(webhookdefinitions:
   - {type: ValidatingAdmissionWebhook, generateName: check.$P.example.com, deploymentName: $P, containerPort: 443,
      admissionReviewVersions: [v1], sideEffects: None, failurePolicy: Ignore,
      rules: [{apiGroups: [$P.example.com], apiVersions: [v1], operations: [CONNECT], resources: [widgets]}]}
   - {type: ConversionWebhook, generateName: convert.$P.example.com, deploymentName: $P, containerPort: 443,
      admissionReviewVersions: [v1], sideEffects: None, conversionCRDs: [widgets.$P.example.com]})"),
-                spec);
+            spec);
   }
-  MergeDeeply(Text(options_.csv_spec), spec);
+  Overlay(Text(options_.csv_spec), spec);
   return json::Serialize(spec);
 }
 
@@ -103,7 +94,7 @@ SampleBundle V0Install::Bundle(const std::string& version) const {
   const TempDir folder = TempDir::Create().value();
   WriteBundle(bundle, folder.path());
   json::Value spec = json::At(Yaml(ReadFile(folder.path() / "manifests/csv.yaml").value()), "spec");
-  MergeDeeply(Yaml(CsvSpec()), spec);
+  Overlay(Yaml(CsvSpec()), spec);
   return Customised(bundle, json::Serialize(spec));
 }
 
@@ -128,7 +119,7 @@ kind: Subscription
 metadata: {name: $P-sub, namespace: $N}
 spec: {name: $P, channel: stable, source: community, sourceNamespace: olm}
 status: {installedCSV: $C, currentCSV: $C, state: AtLatestKnown, lastUpdated: "2030-01-01T00:00:00Z"})");
-  MergeDeeply(Text(options_.subscription), json::Edit(subscription)["spec"]);
+  Overlay(Text(options_.subscription), json::Edit(subscription)["spec"]);
   subscription = Create(generated_, "kubectl", subscription);
   Create(generated_, "catalog", OwnedBy(subscription, Text(R"(
 apiVersion: operators.coreos.com/v1alpha1
@@ -138,8 +129,8 @@ spec: {approval: Automatic, approved: true, clusterServiceVersionNames: [$C]}
 status: {phase: Complete, catalogSources: []})")));
 
   json::Value csv = manifest("csv.yaml");
-  MergeDeeply(Yaml(CsvSpec()), json::Edit(csv)["spec"]);
-  MergeDeeply(Text(R"(
+  Overlay(Yaml(CsvSpec()), json::Edit(csv)["spec"]);
+  Overlay(Text(R"(
 metadata:
   namespace: $N
   annotations:
@@ -147,10 +138,9 @@ metadata:
     olm.operatorNamespace: $N
     operatorframework.io/properties: '{"properties":[{"type":"olm.package","value":{"packageName":"$P"}}]}'
 status: {phase: Succeeded, reason: InstallSucceeded})"),
-              csv);
+          csv);
   json::Value copy = csv;
-  MergeDeeply(Text("{metadata: {namespace: $W, labels: {olm.copiedFrom: $N}}, status: {reason: Copied}}"),
-              copy);
+  Overlay(Text("{metadata: {namespace: $W, labels: {olm.copiedFrom: $N}}, status: {reason: Copied}}"), copy);
   json::Edit(csv, "metadata.annotations")["olm.targetNamespaces"] = options_.watched;
   json::Edit(csv, "metadata")["finalizers"] = json::ToArray({kV0Finalizer});
   csv = last_csv_ = Create(generated_, "catalog", csv);
@@ -165,7 +155,7 @@ status: {phase: Succeeded, reason: InstallSucceeded})"),
   CreateCondition(csv);
 
   json::Value crd = manifest("crd.yaml");
-  MergeDeeply(Text("metadata: {annotations: {operatorframework.io/installed-alongside-5f2c: $N/$C}}"), crd);
+  Overlay(Text("metadata: {annotations: {operatorframework.io/installed-alongside-5f2c: $N/$C}}"), crd);
   json::Value deployment = Text(
       "{apiVersion: apps/v1, kind: Deployment, metadata: {name: $P, namespace: $N, labels: "
       "{olm.deployment-spec-hash: 7d9f}}}");
@@ -206,10 +196,10 @@ void V0Install::CreateRbac(const json::Value& csv, const json::Value& copy) {
     json::Value binding = role;
     json::Edit(role)["rules"] =
         json::At(json::Items(json::At(csv, "spec.install.spec"), permissions).front(), "rules");
-    MergeDeeply(Text(fmt::format("{{kind: {0}Binding, roleRef: {{apiGroup: $RBAC, kind: {0}, name: {1}}}, "
-                                 "subjects: [{{kind: ServiceAccount, name: $P, namespace: $N}}]}}",
-                                 kind, name)),
-                binding);
+    Overlay(Text(fmt::format("{{kind: {0}Binding, roleRef: {{apiGroup: $RBAC, kind: {0}, name: {1}}}, "
+                             "subjects: [{{kind: ServiceAccount, name: $P, namespace: $N}}]}}",
+                             kind, name)),
+            binding);
     Create(generated_, manager, role);
     Create(generated_, manager, binding);
   };
@@ -250,10 +240,10 @@ webhooks:
   - {name: check.$P.example.com, admissionReviewVersions: [v1], sideEffects: None, failurePolicy: Ignore,
      clientConfig: {caBundle: $CA, service: {namespace: $N, name: $P-service, port: 443}},
      rules: [{apiGroups: [$P.example.com], apiVersions: [v1], operations: [CONNECT], resources: [widgets]}]})")));
-  MergeDeeply(Text(R"(spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],
+  Overlay(Text(R"(spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],
     clientConfig: {caBundle: $CA, service: {namespace: $N, name: $P-service, path: /, port: 443}}}}})"),
-              crd);
-  MergeDeeply(Text(R"(
+          crd);
+  Overlay(Text(R"(
 spec:
   template:
     metadata: {annotations: {olmcahash: 9c1e}}
@@ -261,7 +251,7 @@ spec:
       volumes:
         - {name: apiservice-cert, secret: {secretName: $P-service-cert}}
         - {name: webhook-cert, secret: {secretName: $P-service-cert}})"),
-              deployment);
+          deployment);
   json::Edit(json::Edit(deployment, "spec.template.spec")["containers"].as_array().front())["volumeMounts"] =
       Text(
           "[{name: apiservice-cert, mountPath: /apiserver.local.config/certificates}, "
@@ -357,9 +347,8 @@ bool V0Install::HasItsRights() const {
                              "{{user: 'system:serviceaccount:$N:$P', "
                              "resourceAttributes: {{verb: get, {}}}}}}}",
                              attributes));
-        return json::Flag(
-            json::Parse(Admin().Send(kube::Create(RefOf(review), json::Serialize(review))).value()).value(),
-            "status.allowed");
+        return json::Flag(Admin().ReadJson(kube::Create(RefOf(review), json::Serialize(review))).value(),
+                          "status.allowed");
       });
 }
 

@@ -5,6 +5,7 @@
 #include "libs/common/base/files.h"
 #include "libs/common/base/gzip.h"
 #include "services/resolver/bundle/render.h"
+#include "tests/support/cluster/logs.h"
 
 namespace chandler::test {
 namespace {
@@ -26,12 +27,7 @@ json::Value WithOlmLabels(json::Value object, const std::string& extension) {
   return object;
 }
 
-size_t TimesHeldBack() {
-  const std::string log = ReadFile(ClusterDir() / "resolver.log").value();
-  return std::ranges::count_if(Split(log, '\n'), [](std::string_view line) {
-    return line.find("writing nothing while OLM v1 runs") != std::string_view::npos;
-  });
-}
+size_t TimesHeldBack() { return CountInLog("resolver", "writing nothing while OLM v1 runs"); }
 
 }  // namespace
 

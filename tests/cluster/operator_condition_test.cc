@@ -3,6 +3,7 @@
 #include "tests/cluster/extension_fixture.h"
 #include "tests/cluster/olm_v0_crds.h"
 #include "tests/support/base/paths.h"
+#include "tests/support/cluster/logs.h"
 
 namespace chandler::test {
 namespace {
@@ -223,13 +224,8 @@ TEST_F(OperatorConditionTest, CopiesAndCsvsThatAreBeingDeletedGetNone) {
 
 TEST_F(OperatorConditionTest, BesideOlmV0OnlyAnExtensionsIsAcknowledgedAndOnlyOnceItSpeaks) {
   ASSERT_TRUE(AwaitLaterCsv("before"));
-  const auto pauses = [] {
-    const std::string log = ReadFile(ClusterDir() / "status.log").value();
-    return std::ranges::count_if(Split(log, '\n'), [](std::string_view line) {
-      return line.find("objects alone") != std::string_view::npos;
-    });
-  };
-  const auto before = pauses();
+  const auto pauses = [] { return CountInLog("status", "objects alone"); };
+  const size_t before = pauses();
   ASSERT_OK(Make(Deployment("olm-operator"), "", fmt::format("spec: {{{}}}", kPods)));
   ASSERT_TRUE(Eventually([&] { return testing::AssertionResult(pauses() > before); }));
 
@@ -292,7 +288,16 @@ spec:
   EXPECT_THAT(
       ConditionOf(GetObject(chandler), "Upgradeable"),
       testing::AllOf(testing::HasSubstr(ns + "/v1 is 4.10"), testing::Not(testing::HasSubstr("/copy"))));
+  const kube::Ref version = {{"config.openshift.io", "v1", "ClusterVersion"}, "", "version"};
+  ASSERT_OK(Patch(version, "status: {desired: {version: 4.9.0}}"));
+  EXPECT_TRUE(AwaitCondition(chandler, "Upgradeable", "True"));
+  ASSERT_OK(Patch(version, "status: {desired: {version: 4.11.0}}"));
+  EXPECT_TRUE(AwaitCondition(chandler, "Upgradeable", blocked, "4.12"));
+
+  Kill("watcher");
   ASSERT_OK(DeleteObject(Csv("v1")));
+  Start("watcher");
+  EXPECT_TRUE(AwaitCondition(chandler, "Upgradeable", blocked, "Upgradeable: Found ClusterExtensions"));
   ASSERT_OK(add_revision(2, "Active", "[]"));
   EXPECT_TRUE(AwaitCondition(chandler, "Upgradeable", "True"));
 

@@ -1,81 +1,13 @@
 #include "tests/support/registry/registry.h"
 
 #include <absl/strings/escaping.h>
-#include <poll.h>
 
 #include "tests/cluster/catalog_fixture.h"
+#include "tests/cluster/relays.h"
 #include "tests/support/base/fake_server.h"
 
 namespace chandler::test {
 namespace {
-
-// A CONNECT proxy on loopback that leads every tunnel to one loopback port, whatever it is asked for.
-class TunnelProxy {
- public:
-  explicit TunnelProxy(std::string_view target) : listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-    const sockaddr_in own = Loopback(port_);
-    if (bind(listener_, reinterpret_cast<const sockaddr*>(&own), sizeof own) != 0 ||
-        listen(listener_, 8) != 0)
-      throw std::runtime_error("cannot listen on loopback");
-    const sockaddr_in far = Loopback(ParseInteger<int>(Split(target, ':').back()).value_or(0));
-    thread_ = std::jthread([this, far] {
-      std::vector<std::jthread> tunnels;
-      for (int client = 0; (client = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;)
-        tunnels.emplace_back([=, this](const std::stop_token& stop) { Tunnel(client, far, stop); });
-    });
-  }
-  TunnelProxy(const TunnelProxy&) = delete;
-  TunnelProxy& operator=(const TunnelProxy&) = delete;
-  ~TunnelProxy() {
-    shutdown(listener_, SHUT_RDWR);
-    thread_.join();
-    close(listener_);
-  }
-
-  std::string url() const { return fmt::format("http://127.0.0.1:{}", port_); }
-  std::string last_request() {
-    const absl::MutexLock lock(&mutex_);
-    return last_request_;
-  }
-
- private:
-  static sockaddr_in Loopback(int port) {
-    return {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  }
-  static std::string Receive(int from) {
-    std::string bytes(16384, '\0');
-    bytes.resize(std::max<ssize_t>(recv(from, bytes.data(), bytes.size(), 0), 0));
-    return bytes;
-  }
-  static bool Send(int to, std::string_view bytes) {
-    return send(to, bytes.data(), bytes.size(), MSG_NOSIGNAL) > 0;
-  }
-
-  void Tunnel(int client, const sockaddr_in& far, const std::stop_token& stop) {
-    {
-      const std::string request = Receive(client);
-      const absl::MutexLock lock(&mutex_);
-      last_request_ = request;
-    }
-    const int server = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool open = connect(server, reinterpret_cast<const sockaddr*>(&far), sizeof far) == 0 &&
-                Send(client, "HTTP/1.1 200 OK\r\n\r\n");
-    while (open && !stop.stop_requested()) {
-      pollfd ends[] = {{client, POLLIN}, {server, POLLIN}};
-      poll(ends, 2, 50);
-      if (ends[0].revents != 0) open = Send(server, Receive(client));
-      if (open && ends[1].revents != 0) open = Send(client, Receive(server));
-    }
-    close(server);
-    close(client);
-  }
-
-  const int listener_;
-  const int port_ = FreeLoopbackPort();
-  absl::Mutex mutex_;
-  std::string last_request_ ABSL_GUARDED_BY(mutex_);
-  std::jthread thread_;
-};
 
 // The resolver runs with settings files of the suite's own, a global pull Secret, a proxy and a short minute.
 class RegistryTest : public ExtensionTest {
@@ -83,7 +15,7 @@ class RegistryTest : public ExtensionTest {
   struct Suite {
     TempDir settings = TempDir::Create().value();
     Registry registry;  // With a password and a private CA.
-    TunnelProxy proxy{registry.host()};
+    Relay proxy{Relay::kProxy, ParseInteger<uint16_t>(Split(registry.host(), ':').back()).value_or(0)};
   };
 
   static std::filesystem::path TrustedCa() { return ClusterDir() / "state/pull-cas/resolver/private.crt"; }
@@ -94,9 +26,10 @@ class RegistryTest : public ExtensionTest {
         "--global-pull-secret=default/global --poll-minute=100ms --catalog-url=https://catalogs.example.com/ "
         "--registries-conf={} --signature-policy={}",
         Setting("registries.conf").native(), Setting("policy.json").native());
+    const std::string proxy = fmt::format("http://127.0.0.1:{}", suite->proxy.port());
     RunScript("cluster", {"restart", "resolver"},
-              {"CHANDLER_RESOLVER_FLAGS=" + flags, "HTTPS_PROXY=" + suite->proxy.url(),
-               "https_proxy=" + suite->proxy.url(), "NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1"});
+              {"CHANDLER_RESOLVER_FLAGS=" + flags, "HTTPS_PROXY=" + proxy, "https_proxy=" + proxy,
+               "NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1"});
   }
 
   static void SetUpTestSuite() {
@@ -210,7 +143,7 @@ TEST_F(RegistryTest, ACatalogIsPulledThroughAProxy) {
   // The registry's certificate does not have this name.
   ASSERT_OK(WriteFile(Setting("registries.conf"), "[[registry]]\nlocation = 'far.invalid'\ninsecure = true"));
   EXPECT_TRUE(AwaitCondition(ServeImage(name, "far.invalid/" + name + ":1"), "Serving", "True"));
-  EXPECT_THAT(suite->proxy.last_request(), testing::StartsWith("CONNECT far.invalid:443 "));
+  EXPECT_EQ(suite->proxy.last_target(), "far.invalid:443");
 }
 
 TEST_F(RegistryTest, ABundleOnAHostThatOnlyRegistriesConfKnowsInstalls) {
@@ -233,7 +166,7 @@ TEST_F(RegistryTest, AnInstallFinishesUnaidedOnceTheRegistryStopsThrottling) {
   std::atomic<bool> throttling = true;
   const std::string real = ClusterEnv("CHANDLER_REGISTRY");
   MakeCertificate(Setting("front.crt"), Setting("front.key"));
-  const image::FakeServer front(
+  const FakeServer front(
       std::make_unique<httplib::SSLServer>(Setting("front.crt").c_str(), Setting("front.key").c_str()),
       [&](const httplib::Request& request, httplib::Response& response) {
         if (!throttling) return response.set_redirect("https://" + real + request.path, 307);

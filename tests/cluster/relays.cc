@@ -4,20 +4,14 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/escaping.h>
-#include <netinet/in.h>
 #include <openssl/sha.h>
 #include <openssl/ssl.h>
 #include <poll.h>
-#include <unistd.h>
 
 #include "tests/support/cluster/cluster.h"
 
 namespace chandler::test {
 namespace {
-
-sockaddr_in LoopbackAt(uint16_t port) {
-  return {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-}
 
 // A blocking connection, in TLS or not. Once it has ended, reads come back short.
 class Wire {
@@ -132,39 +126,42 @@ void ServeAsKubelet(int descriptor) {
   }
 }
 
-void ServeAsProxy(int descriptor) {
-  Wire client(descriptor);
-  Wire server(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (!server.Dial(ParseInteger<uint16_t>(WordAfter(client.ReadHead(), "CONNECT 127.0.0.1:")).value_or(0)))
-    return;
-  client.Write("HTTP/1.1 200 OK\r\n\r\n");
-  while (client.IsReadyBefore(server) ? server.Write(client.ReadSome()) : client.Write(server.ReadSome())) {
-  }
-}
-
 }  // namespace
 
-Relay::Relay(Protocol protocol) : listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+Relay::Relay(Protocol protocol, uint16_t far_port) {
   std::signal(SIGPIPE, SIG_IGN);
-  sockaddr_in address = LoopbackAt(0);
-  socklen_t size = sizeof address;
-  EXPECT_EQ(bind(listener_, reinterpret_cast<sockaddr*>(&address), size), 0);
-  EXPECT_EQ(listen(listener_, SOMAXCONN), 0);
-  getsockname(listener_, reinterpret_cast<sockaddr*>(&address), &size);
-  port_ = ntohs(address.sin_port);
-  thread_ = std::jthread([this, protocol] {
+  thread_ = std::jthread([this, protocol, far_port] {
     std::vector<std::jthread> served;
-    for (int accepted = 0; (accepted = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+    for (int accepted = 0;
+         (accepted = accept4(listener_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
       ++connections_;
-      served.emplace_back(protocol == kKubelet ? ServeAsKubelet : ServeAsProxy, accepted);
+      served.emplace_back(
+          [=, this] { protocol == kKubelet ? ServeAsKubelet(accepted) : ServeAsProxy(accepted, far_port); });
     }
   });
 }
 
-Relay::~Relay() {
-  shutdown(listener_, SHUT_RDWR);
-  thread_.join();
-  close(listener_);
+Relay::~Relay() { shutdown(listener_.descriptor(), SHUT_RDWR); }
+
+std::string Relay::last_target() const {
+  const absl::MutexLock lock(&mutex_);
+  return last_target_;
+}
+
+void Relay::ServeAsProxy(int descriptor, uint16_t far_port) {
+  Wire client(descriptor);
+  const std::string target(WordAfter(client.ReadHead(), "CONNECT "));
+  {
+    const absl::MutexLock lock(&mutex_);
+    last_target_ = target;
+  }
+  Wire server(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (!server.Dial(far_port != 0 ? far_port
+                                 : ParseInteger<uint16_t>(WordAfter(target, "127.0.0.1:")).value_or(0)))
+    return;
+  client.Write("HTTP/1.1 200 OK\r\n\r\n");
+  while (client.IsReadyBefore(server) ? server.Write(client.ReadSome()) : client.Write(server.ReadSome())) {
+  }
 }
 
 }  // namespace chandler::test

@@ -4,6 +4,10 @@
 #include <string>
 #include <thread>
 
+#include <absl/synchronization/mutex.h>
+
+#include "tests/support/base/port.h"
+
 namespace chandler::test {
 
 // A server on a loopback port that passes each connection on to another loopback port.
@@ -14,17 +18,23 @@ class Relay {
     kProxy,    // HTTP CONNECT.
   };
 
-  explicit Relay(Protocol protocol);
+  // With a `far_port`, a proxy leads every connection there, whatever it is asked for.
+  explicit Relay(Protocol protocol, uint16_t far_port = 0);
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
   ~Relay();  // Its clients must have gone.
 
-  int port() const { return port_; }
+  int port() const { return listener_.port(); }
   int connections() const { return connections_; }
+  // The "HOST:PORT" that a proxy was last asked for.
+  std::string last_target() const ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
-  const int listener_;
-  int port_ = 0;
+  void ServeAsProxy(int descriptor, uint16_t far_port) ABSL_LOCKS_EXCLUDED(mutex_);
+
+  const StalledPort listener_;
+  mutable absl::Mutex mutex_;
+  std::string last_target_ ABSL_GUARDED_BY(mutex_);
   std::atomic<int> connections_ = 0;
   std::jthread thread_;
 };

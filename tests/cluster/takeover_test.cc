@@ -70,15 +70,9 @@ TEST_F(TakeoverTest, TheRecordedInstallGoesOnUntouchedAndItsNextUpgradePrunes) {
     }
     return objects;
   };
-  ASSERT_OK(Apply(R"({apiVersion: v1, kind: Namespace, metadata: {name: demo}}
----
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: installer, namespace: demo}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: demo-installer}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
-subjects: [{kind: ServiceAccount, name: installer, namespace: demo}])"));
+  ASSERT_OK(Apply("{apiVersion: v1, kind: Namespace, metadata: {name: demo}}"));
+  ASSERT_OK(CreateAccount("demo", "installer"));
+  ASSERT_OK(GrantEverything("demo", "installer"));
   const json::Value recorded = load("clusterextension.yaml").front();
   const kube::Ref demo = RefOf(recorded);
   ASSERT_OK(Patch(demo, json::Serialize(json::Object{{"status", json::At(recorded, "status")}}), "status"));
@@ -317,8 +311,7 @@ TEST_F(TakeoverTest, AnExtensionDeletedMeanwhileIsUninstalledAndKeepsItsData) {
 TEST_F(TakeoverTest, ItActsAsTheAccountAndLeavesOthersObjectsAlone) {
   SampleBundle bundle = Marked("1.0.0");
   InstallByHelm(bundle, "{}", "serviceAccount: {name: installer}");
-  ASSERT_OK(
-      Apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: installer, namespace: " + name + "}}"));
+  ASSERT_OK(CreateAccount(name, "installer"));
   json::Value patch;
   json::Edit(patch, "metadata")["ownerReferences"] =
       ControlledBy(Namespaced("v1", "ServiceAccount", "installer"));
@@ -351,9 +344,7 @@ TEST_F(TakeoverTest, AnUnreadableReleaseHoldsOnlyItsOwnExtensionWhichCanStartAfr
   EXPECT_EQ(Fingerprints(objects), before);
 
   const std::string uid = UidOf(Deployment());
-  kube::Call orphan = kube::Delete(Extension(), UidOf(Extension()));
-  orphan.body = R"({"propagationPolicy": "Orphan"})";
-  ASSERT_OK(Admin().Send(orphan));
+  ASSERT_OK(DeleteWith(Extension(), "Orphan"));
   ASSERT_TRUE(AwaitGone(Extension()));
   Request("version: 1.1.0");
   ExpectUpgradedTo("1.1.0", {});
@@ -374,11 +365,7 @@ TEST_F(TakeoverTest, AReleaseInAnotherNamespaceCountsOnlyIfThatIsOlms) {
   StopOlm();
   ASSERT_TRUE(
       AwaitCondition(Extension(), "Progressing", "True Retrying", "namespace " + olms + " is OLM v1's"));
-  ASSERT_OK(Apply(fmt::format(
-      "{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {{name: {0}}}, "
-      "roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}}, "
-      "subjects: [{{kind: ServiceAccount, name: operator-controller-controller-manager, namespace: {0}}}]}}",
-      olms)));
+  ASSERT_OK(GrantEverything(olms, "operator-controller-controller-manager"));
   ASSERT_TRUE(AwaitTakenOver(Extension(), "1.0.0"));
   EXPECT_EQ(UidOf(OnlyIn("6.6.6")), "absent");
 

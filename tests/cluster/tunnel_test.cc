@@ -1,5 +1,6 @@
 #include "tests/cluster/command_fixture.h"
 #include "tests/cluster/relays.h"
+#include "tests/support/registry/registry.h"
 
 namespace chandler::test {
 namespace {
@@ -54,12 +55,6 @@ class TunnelTest : public CommandTest {
 };
 
 TEST_F(TunnelTest, CommandsReachTheServicesThroughTheApiServer) {
-  SampleBundle large = Sample("1.0.0");
-  for (int i = 0; i < 4; ++i) {
-    large.extra_manifests.push_back(
-        fmt::format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: part-{}}}, data: {{text: {}}}}}", i,
-                    std::string(1'000'000, 'x')));
-  }
   Serve({Sample("1.0.0")});
   Expose("chandler-system", "resolver", "a-unready", ClusterEnv("CHANDLER_STATUS"), /*ready=*/false);
   EXPECT_TRUE(Ended(Command({"resolve", name}), 2, "has no ready pod"));
@@ -73,7 +68,7 @@ TEST_F(TunnelTest, CommandsReachTheServicesThroughTheApiServer) {
   EXPECT_TRUE(Ended(Command({"resolve", name, "--version=3"}), 1, "no bundles found"));
   EXPECT_TRUE(Ended(Command({"status", "--reporters"}), 0, "ResolverAvailable"));
 
-  large.version = "1.1.0";
+  const SampleBundle large = Enlarged(Sample("1.1.0"), 4);
   Serve({large});
   const std::string config = scratch.path() / "config";
   ASSERT_OK(
@@ -98,12 +93,7 @@ TEST_F(TunnelTest, CommandsReachTheServicesThroughTheApiServer) {
 }
 
 TEST_F(TunnelTest, AServiceInAnotherNamespaceIsUsedOnlyWhenNamed) {
-  std::string closed;
-  {
-    const StalledPort released;
-    closed = released.host();
-  }
-  Expose(name, "resolver", "a-broken", closed);
+  Expose(name, "resolver", "a-broken", fmt::format("127.0.0.1:{}", FreeLoopbackPort()));
   EXPECT_TRUE(Ended(Command({"search"}), 2, "a namespace that you trust: "));
   EXPECT_THAT(Command({"search"}).err, testing::HasSubstr(name));
   const Words preset = {"CHANDLER_RESOLVER=" + ClusterEnv("CHANDLER_RESOLVER")};

@@ -5,12 +5,6 @@ namespace {
 
 class UninstallTest : public ExtensionTest {
  protected:
-  absl::Status DeleteWith(std::string_view policy) const {
-    kube::Call call = kube::Delete(Extension(), UidOf(Extension()));
-    call.body = json::Serialize(json::Object{{"propagationPolicy", policy}});
-    return Admin().Send(std::move(call)).status();
-  }
-
   testing::AssertionResult AwaitNothingOwned() const {
     return Eventually([&] {
       const std::vector<std::string> owned = OwnedObjects(name);
@@ -24,7 +18,7 @@ TEST_F(UninstallTest, RemovesEverythingWhenThereIsNoDataWhateverThePolicy) {
   for (const char* policy : {"Background", "Foreground"}) {
     SCOPED_TRACE(policy);
     ASSERT_TRUE(Install({Sample("1.0.0")}));
-    ASSERT_OK(DeleteWith(policy));
+    ASSERT_OK(DeleteWith(Extension(), policy));
     ASSERT_TRUE(AwaitGone(Extension()));
     EXPECT_EQ(UidOf(Deployment()), "absent");
     EXPECT_EQ(UidOf(Crd()), "absent");
@@ -37,7 +31,7 @@ TEST_F(UninstallTest, KeepsACrdWithInstancesForItsOwnPackageOnly) {
   const kube::Ref widget = CreateWidget();
   const std::string widget_uid = UidOf(widget);
   json::Value crd = GetObject(Crd());
-  ASSERT_OK(DeleteWith("Foreground"));
+  ASSERT_OK(DeleteWith(Extension(), "Foreground"));
   ASSERT_TRUE(AwaitGone(Extension()));
   EXPECT_TRUE(AwaitNothingOwned());
   EXPECT_TRUE(AwaitEvent(Extension(), "DataKept", Crd().name));
@@ -81,7 +75,7 @@ TEST_F(UninstallTest, OrphanDeletionRemovesNothingEvenIfTheResolverMissesIt) {
   const std::vector<std::string> before = OwnedObjects(name);
   const std::string deployment = UidOf(Deployment());
   Kill("resolver");
-  ASSERT_OK(DeleteWith("Orphan"));
+  ASSERT_OK(DeleteWith(Extension(), "Orphan"));
   EXPECT_TRUE(Await(Extension(), [](const json::Value& object) {
     return json::Items(object, "metadata.finalizers").size() == 1;
   }));

@@ -111,14 +111,14 @@ void Fleet::Change(Dice& dice) {
 }
 
 std::string_view Fleet::ChangeOne(Member& member, Dice& dice) {
-  const absl::StatusOr<std::string> live = Admin().Send(kube::Get(ExtensionRef(member.name)));
+  const absl::StatusOr<json::Value> live = Admin().ReadJson(kube::Get(ExtensionRef(member.name)));
   if (!member.present) {
     if (!absl::IsNotFound(live.status())) return "";
     Install(member);
     return "reinstalls";
   }
   if (!live.ok()) return "";
-  const bool settled = member.IsSettled(json::Parse(*live).value());
+  const bool settled = member.IsSettled(*live);
   if (settled) member.pinned = false;
   if (settled && member.has_data && member.widgets.size() < kWidgetsOfAMember) AddWidget(member);
 
@@ -169,9 +169,8 @@ void Fleet::AddWidget(Member& member) {
                                {"metadata", json::Object{{"name", ref.name}}},
                                {"spec", json::Object{{"madeAt", member.Wanted()}}}};
   Insist([&]() -> absl::Status {
-    ASSIGN_OR_RETURN(const std::string stored,
-                     Admin().Send(kube::Apply(ref, json::Serialize(widget), "test")));
-    member.widgets.push_back(json::Parse(stored).value());
+    ASSIGN_OR_RETURN(json::Value stored, Admin().ReadJson(kube::Apply(ref, json::Serialize(widget), "test")));
+    member.widgets.push_back(std::move(stored));
     return absl::OkStatus();
   });
   ++changes_["custom resources"];

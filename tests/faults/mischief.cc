@@ -6,6 +6,7 @@
 
 #include "libs/common/base/clock.h"
 #include "tests/faults/replicas.h"
+#include "tests/support/cluster/logs.h"
 
 namespace chandler::test {
 namespace {

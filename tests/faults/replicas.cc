@@ -34,7 +34,7 @@ std::string TwinOf(const std::string& replica) {
 
 std::string HolderOf(const std::string& service) {
   const kube::Ref ref = {{"coordination.k8s.io", "v1", "Lease"}, "olmv1-system", "chandler-" + service};
-  const json::Value lease = json::Parse(Admin().Send(kube::Get(ref)).value_or("null")).value();
+  const json::Value lease = Admin().ReadJson(kube::Get(ref)).value_or(nullptr);
   const std::string_view holder = json::Text(lease, "spec.holderIdentity");
   if (holder.empty()) return "";
   return holder.ends_with(ClusterEnv("CHANDLER_" + absl::AsciiStrToUpper(service))) ? service
@@ -57,13 +57,6 @@ void Signal(const std::string& process, int signal) {
 }
 
 int64_t ResidentKib(const std::string& process) { return ResidentKibOf(PidOf(process)); }
-
-size_t CountInLog(const std::string& process, std::string_view text) {
-  const std::string log = ReadFile(ClusterDir() / (process + ".log")).value();
-  size_t count = 0;
-  for (size_t at = log.find(text); at != std::string::npos; at = log.find(text, at + 1)) ++count;
-  return count;
-}
 
 testing::AssertionResult AnswersReads(const std::string& replica, const std::string& package) {
   if (replica.starts_with("status"))

@@ -32,9 +32,6 @@ void Signal(const std::string& process, int signal);
 // Zero if it does not run.
 int64_t ResidentKib(const std::string& process);
 
-// How often `text` is in the process's log, over all its lives.
-size_t CountInLog(const std::string& process, std::string_view text);
-
 // Whether it answers from its own copy of the cluster: a resolver has `package`, and a status service the
 // ClusterOperator.
 testing::AssertionResult AnswersReads(const std::string& replica, const std::string& package);

@@ -6,7 +6,7 @@
 
 #include "libs/common/base/status.h"
 
-namespace chandler::image {
+namespace chandler::test {
 
 // Serves on loopback what the real registry cannot be made to: faults, tokens and redirects.
 class FakeServer {
@@ -28,4 +28,4 @@ class FakeServer {
   std::jthread thread_;
 };
 
-}  // namespace chandler::image
+}  // namespace chandler::test

@@ -2,6 +2,7 @@
 
 #include <system_error>
 
+#include <absl/strings/str_replace.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -38,6 +39,13 @@ Finished Run(const std::vector<std::string>& arguments, std::string_view input) 
   return {.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
           .out = ReadFile(out).value(),
           .err = ReadFile(err).value()};
+}
+
+Finished RunOnTerminal(const std::vector<std::string>& arguments, std::string_view typed) {
+  std::string line;
+  for (const std::string& word : arguments)
+    line += fmt::format("'{}' ", absl::StrReplaceAll(word, {{"'", "'\\''"}}));
+  return Run({"script", "--quiet", "--return", "--command", line, "/dev/null"}, typed);
 }
 
 }  // namespace chandler::test

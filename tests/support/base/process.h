@@ -15,4 +15,7 @@ struct Finished {
 // Runs a program from PATH, without a shell, and waits for it. Throws if it cannot be started.
 Finished Run(const std::vector<std::string>& arguments, std::string_view input = {});
 
+// The same on a pseudo-terminal, with both streams in `out`.
+Finished RunOnTerminal(const std::vector<std::string>& arguments, std::string_view typed = {});
+
 }  // namespace chandler::test

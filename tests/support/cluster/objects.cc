@@ -29,12 +29,6 @@ absl::Status AwaitServed(const json::Value& crd) {
 
 }  // namespace
 
-kube::Ref RefOf(const json::Value& object) {
-  return {kube::Gvk::Of(json::Text(object, "apiVersion"), json::Text(object, "kind")),
-          std::string(json::Text(object, "metadata.namespace")),
-          std::string(json::Text(object, "metadata.name"))};
-}
-
 kube::Ref CatalogRef(std::string name) {
   return {{"olm.operatorframework.io", "v1", "ClusterCatalog"}, "", std::move(name)};
 }

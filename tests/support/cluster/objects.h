@@ -4,12 +4,14 @@
 #include <string>
 #include <string_view>
 
+#include "services/resolver/rollout/inventory.h"
 #include "tests/support/cluster/cluster.h"
 
 // Reads, writes and awaits objects on the test cluster, as its administrator.
 namespace chandler::test {
 
-kube::Ref RefOf(const json::Value& object);
+using rollout::RefOf;
+
 kube::Ref CatalogRef(std::string name);
 kube::Ref ExtensionRef(std::string name);
 kube::Ref ClusterOperatorRef(std::string name);

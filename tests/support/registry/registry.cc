@@ -7,11 +7,11 @@
 #include <absl/strings/escaping.h>
 #include <absl/time/clock.h>
 #include <fcntl.h>
-#include <netinet/in.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/support/base/port.h"
 #include "tests/support/base/process.h"
 
 namespace chandler::test {
@@ -38,16 +38,7 @@ void MakeCertificate(const std::filesystem::path& certificate, const std::filesy
            "subjectAltName=IP:127.0.0.1,DNS:localhost", "-out", certificate, "-keyout", key});
 }
 
-int FreeLoopbackPort() {
-  const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  const bool bound = bind(listener, generic, size) == 0 && getsockname(listener, generic, &size) == 0;
-  close(listener);
-  if (!bound) throw std::runtime_error("no loopback port is free");
-  return ntohs(address.sin_port);
-}
+int FreeLoopbackPort() { return StalledPort().port(); }
 
 Registry::Registry(const RegistrySetup& setup)
     : folder_(TempDir::Create().value()),

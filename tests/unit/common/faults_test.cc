@@ -96,8 +96,7 @@ class ApiFaultTest : public testing::Test, public Follower {
   std::deque<Reply> replies_;
   std::vector<std::string> asked_;
   std::stop_source script_ended_;
-  image::FakeServer server_{std::make_unique<httplib::Server>(),
-                            std::bind_front(&ApiFaultTest::Answer, this)};
+  test::FakeServer server_{std::make_unique<httplib::Server>(), std::bind_front(&ApiFaultTest::Answer, this)};
 };
 
 TEST_F(ApiFaultTest, AShedRequestIsRepeatedTenTimesAtMost) {

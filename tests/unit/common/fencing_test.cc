@@ -9,7 +9,7 @@
 namespace chandler::http {
 namespace {
 
-Request GuardedPost(const image::FakeServer& server, std::string body, std::function<bool()> may_send) {
+Request GuardedPost(const test::FakeServer& server, std::string body, std::function<bool()> may_send) {
   return {.method = "POST",
           .url = "http://" + server.host(),
           .body = std::move(body),
@@ -26,7 +26,7 @@ TEST(FencingTest, AWriteThatIsPartlySentIsNotFinishedOnceItIsForbidden) {
       allowed = stays_allowed;
       return httplib::Server::HandlerResponse::Unhandled;
     });
-    const image::FakeServer server(std::move(slow), [&](const auto&, auto&) { arrived = true; });
+    const test::FakeServer server(std::move(slow), [&](const auto&, auto&) { arrived = true; });
     // More than the sockets hold, so that the rest waits for the server to read.
     Request request = GuardedPost(server, std::string(size_t{48} << 20, 'x'), [&] { return allowed.load(); });
     request.headers["Content-Type"] = "text/plain";
@@ -49,7 +49,7 @@ void FreezeFor(int seconds) {
 TEST(FencingDeathTest, AProcessFrozenBetweenTheLastCheckAndSendingEndsWithoutSending) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto send = [] {
-    const image::FakeServer server(std::make_unique<httplib::Server>(), [](const auto&, auto&) { _exit(7); });
+    const test::FakeServer server(std::make_unique<httplib::Server>(), [](const auto&, auto&) { _exit(7); });
     int checks = 0;  // The first is on leaving the queue.
     return Client()
         .Send(GuardedPost(server, "{}",

@@ -96,7 +96,7 @@ TEST_F(PullerTest, OnlyAnInsecureRegistryMayUsePlainHttp) {
 TEST_F(PullerTest, RequestsGoThroughTheProxyAndItsFaultsSaySo) {
   const std::string pinned = PushNamed("proxied:v1");
   // Forwards plain HTTP, and refuses tunnels.
-  const FakeServer proxy(
+  const test::FakeServer proxy(
       std::make_unique<httplib::Server>(), [&](const httplib::Request& request, httplib::Response& response) {
         EXPECT_TRUE(request.path.starts_with("http://far.test/v2/x/")) << request.path;
         response.body =

@@ -21,7 +21,7 @@ class ProtocolTest : public PullerTest {
     Restart();
   }
 
-  FakeServer Serve(const httplib::Server::Handler& handler) {
+  test::FakeServer Serve(const httplib::Server::Handler& handler) {
     return {std::make_unique<httplib::SSLServer>((options_.certificates_dir / "fake.crt").c_str(),
                                                  (home_.path() / "fake.key").c_str()),
             handler};
@@ -34,7 +34,8 @@ class ProtocolTest : public PullerTest {
     response.set_content(ReadFile(registry_.BlobFile(digest)).value(), "application/octet-stream");
   }
 
-  void LogInTo(const FakeServer& server, std::string_view fields = R"("username": "u", "password": "p")") {
+  void LogInTo(const test::FakeServer& server,
+               std::string_view fields = R"("username": "u", "password": "p")") {
     LogIn(fmt::format(R"({{"{}": {{{}}}}})", server.host(), fields));
   }
 
@@ -49,7 +50,7 @@ class ProtocolTest : public PullerTest {
 TEST_F(ProtocolTest, ABearerChallengeIsAnsweredWithEachKindOfLogin) {
   std::atomic<int> issued = 0;
   std::string want_proof;
-  const FakeServer tokens = Serve([&](const Request& request, Response& response) {
+  const test::FakeServer tokens = Serve([&](const Request& request, Response& response) {
     EXPECT_EQ(request.get_param_value("scope"), "repository:team/x:pull");
     EXPECT_EQ(request.get_param_value("service"), "a&b");
     EXPECT_EQ(request.method + " " + request.get_header_value("Authorization") +
@@ -59,7 +60,7 @@ TEST_F(ProtocolTest, ABearerChallengeIsAnsweredWithEachKindOfLogin) {
         fmt::format(R"({{"{}": "t{}"}})", request.method == "GET" ? "token" : "access_token", ++issued);
   });
   std::atomic<int> spent = 0;
-  const FakeServer front = Serve([&](const Request& request, Response& response) {
+  const test::FakeServer front = Serve([&](const Request& request, Response& response) {
     // Each token is good for one request, as if it had expired.
     if (request.get_header_value("Authorization") != fmt::format("Bearer t{}", spent + 1)) {
       return Challenge(response,
@@ -81,11 +82,11 @@ TEST_F(ProtocolTest, ABearerChallengeIsAnsweredWithEachKindOfLogin) {
 
 TEST_F(ProtocolTest, CredentialsFollowARedirectOnlyWithinTheRegistry) {
   std::atomic<bool> storage_asks_for_login = true;
-  const FakeServer storage = Serve([&](const Request& request, Response& response) {
+  const test::FakeServer storage = Serve([&](const Request& request, Response& response) {
     EXPECT_FALSE(request.has_header("Authorization"));
     storage_asks_for_login ? Challenge(response, "Basic") : ServeImage(request, response);
   });
-  const FakeServer front = Serve([&](const Request& request, Response& response) {
+  const test::FakeServer front = Serve([&](const Request& request, Response& response) {
     if (request.get_header_value("Authorization") != "Basic dTpw")
       return Challenge(response, "Basic realm=x");
     response.set_redirect(
@@ -98,8 +99,8 @@ TEST_F(ProtocolTest, CredentialsFollowARedirectOnlyWithinTheRegistry) {
 }
 
 TEST_F(ProtocolTest, FaultsAreRetryableAndReadTheSameEachTime) {
-  const FakeServer plain(std::make_unique<httplib::Server>(),
-                         [](const Request&, Response&) { ADD_FAILURE(); });
+  const test::FakeServer plain(std::make_unique<httplib::Server>(),
+                               [](const Request&, Response&) { ADD_FAILURE(); });
   std::atomic<int> request_id = 0;
   const std::map<std::string, httplib::Server::Handler> faults = {
       {"over plain HTTP",
@@ -125,7 +126,7 @@ TEST_F(ProtocolTest, FaultsAreRetryableAndReadTheSameEachTime) {
        }},
   };
   for (const auto& [want, handler] : faults) {
-    const FakeServer front = Serve(handler);
+    const test::FakeServer front = Serve(handler);
     LogInTo(front);
     const absl::Status status = PullFiles(front.host() + "/x:v1").status();
     EXPECT_THAT(status, FailsWith(want));
@@ -136,7 +137,7 @@ TEST_F(ProtocolTest, FaultsAreRetryableAndReadTheSameEachTime) {
 
 TEST_F(ProtocolTest, ThrottlingIsWaitedOutAndAFailedAttemptLeavesNoTrace) {
   std::atomic<int> refusals_left = 8;
-  const FakeServer front = Serve([&](const Request& request, Response& response) {
+  const test::FakeServer front = Serve([&](const Request& request, Response& response) {
     if (--refusals_left < 0) return ServeImage(request, response);
     response.status = 429;
     response.set_header("Retry-After", "3600");
@@ -149,7 +150,7 @@ TEST_F(ProtocolTest, ThrottlingIsWaitedOutAndAFailedAttemptLeavesNoTrace) {
 TEST_F(ProtocolTest, AStalledRegistryDelaysNoOtherPullAndCanBeCancelled) {
   absl::Notification reached;
   absl::Notification released;
-  const FakeServer stalled = Serve([&](const Request&, Response&) {
+  const test::FakeServer stalled = Serve([&](const Request&, Response&) {
     reached.Notify();
     released.WaitForNotification();
   });

@@ -1,6 +1,5 @@
 #include <rapidcheck.h>
 
-#include "libs/common/json/documents.h"
 #include "services/resolver/rollout/field_set.h"
 #include "services/resolver/rollout/inventory.h"
 #include "services/resolver/rollout/names.h"
@@ -10,13 +9,14 @@
 #include "services/resolver/rollout/progress.h"
 #include "services/resolver/rollout/rights.h"
 #include "tests/support/base/matchers.h"
+#include "tests/support/base/yaml.h"
 
 namespace chandler::rollout {
 namespace {
 
 using testing::ElementsAre;
 
-json::Value Yaml(std::string_view text) { return json::ParseDocument(text).value(); }
+using test::Yaml;
 
 TEST(JudgeTest, OnlyOurOwnAndUnprotectedObjectsAreTaken) {
   const Claimant claimant = {{"ClusterExtension", "a", "uid"}, 3, "package", {"uid"}, {2, 4}};

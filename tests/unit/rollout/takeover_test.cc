@@ -3,20 +3,20 @@
 
 #include "libs/common/base/files.h"
 #include "libs/common/base/gzip.h"
-#include "libs/common/json/documents.h"
 #include "services/resolver/controllers/helm_release.h"
 #include "services/resolver/controllers/olm_crds.h"
 #include "services/resolver/rollout/handover.h"
 #include "services/resolver/rollout/names.h"
 #include "tests/support/base/matchers.h"
 #include "tests/support/base/paths.h"
+#include "tests/support/base/yaml.h"
 
 namespace chandler::controllers {
 namespace {
 
 using test::FailsWith;
 
-json::Value Tree(std::string_view yaml) { return json::ParseDocument(yaml).value(); }
+using test::Yaml;
 
 std::string PayloadWith(std::string_view manifest) {
   return Gzip(json::Serialize(json::Object{{"manifest", manifest}, {"labels", json::Object{{"a", "b"}}}}));
@@ -30,7 +30,7 @@ TEST(HelmReleaseTest, ManifestsAreLinesOfJsonOrAYamlStream) {
         fmt::format("---\n# Source: a\n{}\n---\n---\r\n{}\r\n", first, second)}) {
     const absl::StatusOr<HelmRelease> release = DecodeHelmRelease(PayloadWith(manifest));
     ASSERT_OK(release);
-    EXPECT_THAT(release->objects, testing::ElementsAre(Tree(first), Tree(second)));
+    EXPECT_THAT(release->objects, testing::ElementsAre(Yaml(first), Yaml(second)));
     EXPECT_EQ(Lookup(release->labels, "a"), "b");
   }
 }
@@ -114,16 +114,16 @@ spec:
 )";
 
 TEST(HandoverTest, AnObjectIsTakenAsOlmLeftItWithOthersChangesUndone) {
-  const json::Value declared = Tree("spec: {replicas: 2, gone: 1, containers: [{name: main, image: old}]}");
-  EXPECT_EQ(json::At(rollout::AsOlmLeftIt(Tree(kLiveWorkload), declared), "spec"),
-            Tree("{replicas: 2, containers: [{name: main, image: new, args: [x]}]}"));
+  const json::Value declared = Yaml("spec: {replicas: 2, gone: 1, containers: [{name: main, image: old}]}");
+  EXPECT_EQ(json::At(rollout::AsOlmLeftIt(Yaml(kLiveWorkload), declared), "spec"),
+            Yaml("{replicas: 2, containers: [{name: main, image: new, args: [x]}]}"));
 }
 
 TEST(HandoverTest, ThePatchSparesOtherOwnersAndManagersAndIsNeededOnce) {
-  json::Value live = Tree(kLiveWorkload);
+  json::Value live = Yaml(kLiveWorkload);
   const json::Value patch = rollout::HandoverPatch(live, kHeir, {"uid"});
   EXPECT_EQ(json::Text(patch, "metadata.resourceVersion"), "7");
-  EXPECT_EQ(json::At(patch, "metadata.ownerReferences"), Tree("[{uid: other}]"));
+  EXPECT_EQ(json::At(patch, "metadata.ownerReferences"), Yaml("[{uid: other}]"));
   const json::Array& entries = json::Items(patch, "metadata.managedFields");
   ASSERT_EQ(entries.size(), 2);
   EXPECT_EQ(entries[0], json::Items(live, "metadata.managedFields")[0]);
@@ -135,7 +135,7 @@ TEST(HandoverTest, ThePatchSparesOtherOwnersAndManagersAndIsNeededOnce) {
 }
 
 json::Value CrdWithSpec(std::string_view schema) {
-  return Tree(fmt::format(R"(apiVersion: apiextensions.k8s.io/v1
+  return Yaml(fmt::format(R"(apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {{name: as.example.com}}
 spec:
@@ -173,9 +173,9 @@ TEST(WidenOlmCrdTest, EveryPublishedCrdPassesTheSafetyCheckAndStaysAsWideLater) 
   for (const auto& file :
        std::filesystem::recursive_directory_iterator(test::SharedPath("corpus/crds/olm-v1"))) {
     if (file.path().extension() != ".yaml") continue;
-    const json::Value live = Tree(ReadFile(file.path()).value());
+    const json::Value live = Yaml(ReadFile(file.path()).value());
     const json::Value ours =
-        Tree(ReadFile(test::SourceDir() / fmt::format("deploy/helm/chandler/definitions/{}.yaml",
+        Yaml(ReadFile(test::SourceDir() / fmt::format("deploy/helm/chandler/definitions/{}.yaml",
                                                       json::Text(live, "spec.names.plural")))
                  .value());
     const absl::StatusOr<json::Value> widened = WidenOlmCrd(live, ours);

@@ -1,1 +1,1 @@
-chandler_test(unit_status PRIVATE chandler_adoption chandler_aggregate chandler_csv_conditions)
+chandler_test(unit_status PRIVATE chandler_adoption chandler_aggregate chandler_csv_conditions chandler_status_controllers)

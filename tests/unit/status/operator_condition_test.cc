@@ -1,13 +1,13 @@
-#include "libs/common/json/documents.h"
 #include "libs/operator_condition/gate.h"
 #include "libs/operator_condition/objects.h"
 #include "services/status/operator_condition/edits.h"
 #include "tests/support/base/matchers.h"
+#include "tests/support/base/yaml.h"
 
 namespace chandler::operator_condition {
 namespace {
 
-json::Value Flow(std::string_view yaml) { return json::ParseDocument(yaml).value(); }
+using test::Yaml;
 
 std::string Upgradeable(std::string_view status, int generation = 0) {
   return fmt::format("{{type: Upgradeable, status: '{}', reason: R, message: m, observedGeneration: {}}}",
@@ -39,7 +39,7 @@ TEST(UpgradeHoldTest, OverridesComeFirstAndOnlyACurrentAcknowledgementCounts) {
   };
   for (const Case& c : cases) {
     const json::Value content =
-        Flow(fmt::format("{{spec: {{overrides: [{}], conditions: [{}]}}, status: {{conditions: [{}]}}}}",
+        Yaml(fmt::format("{{spec: {{overrides: [{}], conditions: [{}]}}, status: {{conditions: [{}]}}}}",
                          c.overrides, c.said, c.heard));
     EXPECT_EQ(UpgradeHold("ns", "a.v1", 2, content).value_or(""),
               c.cause.empty() ? "" : "operator is not upgradeable: " + c.cause + "OperatorCondition ns/a.v1)")
@@ -73,11 +73,11 @@ TEST(AcknowledgementTest, StatusMirrorsTheSpecAndKeepsTimesWhileAStatusStays) {
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
     const json::Value content =
-        Flow(fmt::format("{{spec: {{overrides: [{}], conditions: [{}]}}, status: {{conditions: [{}]}}}}",
+        Yaml(fmt::format("{{spec: {{overrides: [{}], conditions: [{}]}}, status: {{conditions: [{}]}}}}",
                          Upgradeable("True"), c.said, c.heard));
     const auto heard = Acknowledgement(2, content, absl::UnixEpoch());
     ASSERT_EQ(heard.has_value(), c.want != "no write");
-    if (heard) EXPECT_EQ(json::Value(conditions::ToJson(*heard)), Flow("[" + c.want + "]"));
+    if (heard) EXPECT_EQ(json::Value(conditions::ToJson(*heard)), Yaml("[" + c.want + "]"));
   }
 }
 
@@ -91,8 +91,8 @@ TEST(AccountsTest, ComeFromPermissionsAndThenFromPodsWithoutRepeats) {
       {"{deployments: [{spec: {template: {spec: {serviceAccount: old}}}}]}", {"old"}},
       {"{permissions: [{serviceAccountName: a}], deployments: [{name: d}]}", {"a", "default"}},
   };
-  for (const auto& [strategy, want] : cases) EXPECT_EQ(AccountsOfStrategy(Flow(strategy)), want) << strategy;
-  EXPECT_THAT(DeploymentsOfStrategy(Flow("{deployments: [{name: b}, {name: ''}, {name: a}]}")),
+  for (const auto& [strategy, want] : cases) EXPECT_EQ(AccountsOfStrategy(Yaml(strategy)), want) << strategy;
+  EXPECT_THAT(DeploymentsOfStrategy(Yaml("{deployments: [{name: b}, {name: ''}, {name: a}]}")),
               testing::ElementsAre("b", "a"));
 }
 
@@ -106,7 +106,7 @@ TEST(SetVariableTest, AppendsOrReplacesTheWholeEntryInContainersOnly) {
       {"[" + right + "]", "[" + right + "]"},
   };
   const auto deployment = [](std::string_view env) {
-    return Flow(
+    return Yaml(
         fmt::format("{{spec: {{template: {{spec: {{initContainers: [{{}}], containers: [{{env: {0}}}, {{env: "
                     "{0}}}]}}}}}}}}",
                     env));
@@ -120,21 +120,21 @@ TEST(SetVariableTest, AppendsOrReplacesTheWholeEntryInContainersOnly) {
 
 TEST(MakeObjectsTest, GrantsTheAccountsOneObjectAndNothingElse) {
   const Objects objects = MakeObjects("ns", "a.v1", {"x", "z"}, {"d"});
-  EXPECT_EQ(objects.condition.at("spec"), Flow("{serviceAccounts: [x, z], deployments: [d]}"));
+  EXPECT_EQ(objects.condition.at("spec"), Yaml("{serviceAccounts: [x, z], deployments: [d]}"));
   EXPECT_EQ(objects.role.at("rules"),
-            Flow("[{apiGroups: [operators.coreos.com], resources: [operatorconditions], resourceNames: "
+            Yaml("[{apiGroups: [operators.coreos.com], resources: [operatorconditions], resourceNames: "
                  "[a.v1], verbs: [get, update, patch]}]"));
   EXPECT_EQ(objects.role_binding.at("subjects"),
-            Flow("[{kind: ServiceAccount, name: x}, {kind: ServiceAccount, name: z}]"));
+            Yaml("[{kind: ServiceAccount, name: x}, {kind: ServiceAccount, name: z}]"));
   EXPECT_EQ(objects.role_binding.at("roleRef"),
-            Flow("{apiGroup: rbac.authorization.k8s.io, kind: Role, name: a.v1}"));
+            Yaml("{apiGroup: rbac.authorization.k8s.io, kind: Role, name: a.v1}"));
 }
 
 TEST(EditConditionTest, ReplacesOnlyTheListsAndTheReferenceToTheCsv) {
   const kube::Object csv = {.name = "a.v1", .uid = "new"};
   const json::Value wanted = MakeObjects("ns", "a.v1", {"a", "b"}, {}).condition;
   const auto object = [](std::string_view owner, std::string_view lists) {
-    return Flow(
+    return Yaml(
         fmt::format("{{metadata: {{labels: {{k: v}}, ownerReferences: [{{kind: Other, uid: o}}, {}]}}, spec: "
                     "{{overrides: [o], conditions: [c], {}}}}}",
                     owner, lists));
