@@ -1,0 +1,2 @@
+chandler_tool(load PRIVATE chandler_bundle chandler_proto_resolver chandler_proto_status chandler_proto_watcher chandler_test_cluster)
+add_dependencies(load chandler chandler-resolver chandler-status chandler-watcher deployment-standin)
