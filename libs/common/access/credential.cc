@@ -1,7 +1,7 @@
 #include "libs/common/access/credential.h"
 
 #include <absl/strings/match.h>
-#include <grpc/grpc_security_constants.h>
+#include <grpc/grpc_security.h>
 #include <grpcpp/server_context.h>
 #include <openssl/x509v3.h>
 
@@ -31,22 +31,27 @@ Credential Credential::Of(std::string_view authorization, std::string certificat
   return {.token = std::string(Trim(authorization.substr(kScheme.size())))};
 }
 
+Credential Credential::Of(std::string_view authorization, const grpc_auth_context* peer) {
+  Credential credential = Of(authorization, std::string());
+  if (!credential.token.empty()) return credential;
+  for (const char* name : {GRPC_X509_PEM_CERT_PROPERTY_NAME, GRPC_X509_PEM_CERT_CHAIN_PROPERTY_NAME}) {
+    grpc_auth_property_iterator properties = grpc_auth_context_find_properties_by_name(peer, name);
+    while (const grpc_auth_property* pem = grpc_auth_property_iterator_next(&properties))
+      credential.certificates.append(pem->value, pem->value_length);
+  }
+  return credential;
+}
+
 Credential Credential::Of(const grpc::ServerContextBase& context) {
   const auto& metadata = context.client_metadata();
   // Of several, the first, as when the call was admitted.
-  if (const auto header = metadata.lower_bound("authorization");
-      header != metadata.end() && header->first == "authorization") {
-    if (Credential bearer = Of({header->second.data(), header->second.size()}, ""); !bearer.token.empty())
-      return bearer;
-  }
-  Credential credential;
-  const std::shared_ptr<const grpc::AuthContext> peer = context.auth_context();
-  if (!peer) return credential;
-  for (const char* property : {GRPC_X509_PEM_CERT_PROPERTY_NAME, GRPC_X509_PEM_CERT_CHAIN_PROPERTY_NAME}) {
-    for (const grpc::string_ref& pem : peer->FindPropertyValues(property))
-      credential.certificates.append(pem.data(), pem.size());
-  }
-  return credential;
+  const auto header = metadata.lower_bound("authorization");
+  const grpc::string_ref value =
+      header != metadata.end() && header->first == "authorization" ? header->second : "";
+  const std::unique_ptr<grpc_auth_context, decltype(&grpc_auth_context_release)> peer(
+      grpc_call_auth_context(const_cast<grpc::ServerContextBase&>(context).c_call()),
+      grpc_auth_context_release);
+  return Of({value.data(), value.size()}, peer.get());
 }
 
 absl::StatusOr<kube::User> UserOfCertificate(std::string_view certificates, std::string_view authorities) {

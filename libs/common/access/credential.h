@@ -5,6 +5,8 @@
 
 #include "libs/common/kube/call.h"
 
+struct grpc_auth_context;
+
 namespace grpc {
 class ServerContextBase;
 }  // namespace grpc
@@ -18,6 +20,7 @@ struct Credential {
 
   // `authorization` is the header's value.
   static Credential Of(std::string_view authorization, std::string certificates);
+  static Credential Of(std::string_view authorization, const grpc_auth_context* peer);
   static Credential Of(const grpc::ServerContextBase& context);
 };
 

@@ -11,8 +11,6 @@
 namespace chandler::access {
 namespace {
 
-using Wait = Reviews::Wait;
-
 absl::Status Counted(absl::Status verdict) {
   static auto& refusals = metrics::Counters("chandler_callers_refused_total",
                                             "Calls and streams that were refused, by gRPC code.");
@@ -52,22 +50,26 @@ class Guard::Checks {
         }) {}
 
   // Nullopt if it would have to wait.
-  std::optional<absl::Status> Apply(const Rule& rule, const Credential& credential, Wait wait,
-                                    bool& is_charged) {
-    const std::optional<absl::StatusOr<UserPtr>> user = reviews.Authenticate(credential, wait);
+  std::optional<absl::Status> ApplyAtOnce(const Rule& rule, const Credential& credential, bool& is_charged) {
+    const std::optional<absl::StatusOr<UserPtr>> user = reviews.AuthenticateAtOnce(credential);
     // A caller past its rate must not fill the lane while its identity is renewed.
     const UserPtr payer = user ? user->value_or(nullptr) : reviews.LastKnown(credential);
-    if (payer && !std::exchange(is_charged, true)) RETURN_IF_ERROR(rate.Take(payer->name, absl::Now()));
+    is_charged = payer != nullptr;
+    if (is_charged) RETURN_IF_ERROR(rate.Take(payer->name, absl::Now()));
     if (!user) return std::nullopt;
-    return user->ok() && rule.kind == Rule::kRight ? reviews.Authorize(**user, rule.right, wait)
+    return user->ok() && rule.kind == Rule::kRight ? reviews.AuthorizeAtOnce(*payer, rule.right)
                                                    : user->status();
   }
 
+  absl::Status Apply(const Rule& rule, const Credential& credential, bool is_charged) {
+    ASSIGN_OR_RETURN(const UserPtr user, reviews.Authenticate(credential));
+    if (!is_charged) RETURN_IF_ERROR(rate.Take(user->name, absl::Now()));
+    return rule.kind == Rule::kRight ? reviews.Authorize(user, rule.right) : absl::OkStatus();
+  }
+
   absl::StatusOr<UserPtr> Demand(const Credential& credential, const std::vector<Right>& rights) {
-    ASSIGN_OR_RETURN(UserPtr user,
-                     reviews.Authenticate(credential, Wait::kForServer).value_or(absl::StatusOr<UserPtr>()));
-    for (const Right& right : rights)
-      RETURN_IF_ERROR(reviews.Authorize(user, right, Wait::kForServer).value_or(absl::UnknownError("")));
+    ASSIGN_OR_RETURN(UserPtr user, reviews.Authenticate(credential));
+    for (const Right& right : rights) RETURN_IF_ERROR(reviews.Authorize(user, right));
     return user;
   }
 
@@ -108,13 +110,12 @@ void Guard::Admit(Credential credential, std::string_view method,
   if (rule == checks_->rules.end()) return done(absl::UnimplementedError("there is no such method"));
   if (rule->kind == Rule::kNothing) return done(absl::OkStatus());
   bool is_charged = false;
-  if (const std::optional<absl::Status> verdict = checks_->Apply(*rule, credential, Wait::kNever, is_charged))
+  if (const std::optional<absl::Status> verdict = checks_->ApplyAtOnce(*rule, credential, is_charged))
     return done(Counted(*verdict));
   Lane& lane = is_charged ? checks_->acquaintances : checks_->strangers;
-  const bool is_queued = lane.Add(
-      [checks = checks_.get(), rule, credential = std::move(credential), is_charged, done]() mutable {
-        done(Counted(
-            checks->Apply(*rule, credential, Wait::kForServer, is_charged).value_or(absl::UnknownError(""))));
+  const bool is_queued =
+      lane.Add([checks = checks_.get(), rule, credential = std::move(credential), is_charged, done] {
+        done(Counted(checks->Apply(*rule, credential, is_charged)));
       });
   if (!is_queued) done(TooBusy());
 }

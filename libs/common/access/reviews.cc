@@ -44,21 +44,32 @@ kube::Call Review(const kube::Gvk& gvk, json::Object spec) {
 
 }  // namespace
 
-std::optional<absl::StatusOr<UserPtr>> Reviews::Authenticate(const Credential& credential, Wait wait) {
-  if (credential.token.empty() && credential.certificates.empty())
-    return absl::UnauthenticatedError("give a Kubernetes bearer token or client certificate");
-  return Cached(KeyOf(credential), wait, [&]() -> absl::StatusOr<UserPtr> {
+absl::StatusOr<UserPtr> Reviews::Authenticate(const Credential& credential) {
+  if (std::optional<absl::StatusOr<UserPtr>> known = AuthenticateAtOnce(credential)) return *std::move(known);
+  return Learn(KeyOf(credential), [&]() -> absl::StatusOr<UserPtr> {
     ASSIGN_OR_RETURN(kube::User user, credential.token.empty() ? ReviewCertificate(credential.certificates)
                                                                : ReviewToken(credential.token));
     return std::make_shared<const kube::User>(std::move(user));
   });
 }
 
-std::optional<absl::Status> Reviews::Authorize(const UserPtr& user, const Right& right, Wait wait) {
-  const auto answer = Cached(KeyOf(*user, right), wait, [&]() -> absl::StatusOr<UserPtr> {
+absl::Status Reviews::Authorize(const UserPtr& user, const Right& right) {
+  if (std::optional<absl::Status> known = AuthorizeAtOnce(*user, right)) return *std::move(known);
+  const auto ask = [&]() -> absl::StatusOr<UserPtr> {
     RETURN_IF_ERROR(ReviewAccess(*user, right));
     return user;
-  });
+  };
+  return Learn(KeyOf(*user, right), ask).status();
+}
+
+std::optional<absl::StatusOr<UserPtr>> Reviews::AuthenticateAtOnce(const Credential& credential) const {
+  if (credential.token.empty() && credential.certificates.empty())
+    return absl::UnauthenticatedError("give a Kubernetes bearer token or client certificate");
+  return Recall(KeyOf(credential));
+}
+
+std::optional<absl::Status> Reviews::AuthorizeAtOnce(const kube::User& user, const Right& right) const {
+  const std::optional<absl::StatusOr<UserPtr>> answer = Recall(KeyOf(user, right));
   return answer ? std::optional(answer->status()) : std::nullopt;
 }
 
@@ -69,15 +80,16 @@ UserPtr Reviews::LastKnown(const Credential& credential) const {
   return found == answers_.end() ? nullptr : found->second.user.value_or(nullptr);
 }
 
-std::optional<absl::StatusOr<UserPtr>> Reviews::Cached(const std::string& key, Wait wait,
-                                                       const std::function<absl::StatusOr<UserPtr>()>& ask) {
+std::optional<absl::StatusOr<UserPtr>> Reviews::Recall(const std::string& key) const {
+  const absl::ReaderMutexLock lock(&mutex_);
+  const auto found = answers_.find(key);
+  if (found == answers_.end() || absl::Now() >= found->second.expires) return std::nullopt;
+  return found->second.user;
+}
+
+absl::StatusOr<UserPtr> Reviews::Learn(const std::string& key,
+                                       const std::function<absl::StatusOr<UserPtr>()>& ask) {
   const absl::Time now = absl::Now();
-  {
-    const absl::ReaderMutexLock lock(&mutex_);
-    if (const auto found = answers_.find(key); found != answers_.end() && now < found->second.expires)
-      return found->second.user;
-  }
-  if (wait == Wait::kNever) return std::nullopt;
   absl::StatusOr<UserPtr> user = ask();
   if (absl::IsUnavailable(user.status())) return user;
   const absl::MutexLock lock(&mutex_);
@@ -96,10 +108,9 @@ std::optional<absl::StatusOr<UserPtr>> Reviews::Cached(const std::string& key, W
 // A refusal here concerns this service's account, and must not read as the caller's.
 absl::StatusOr<json::Value> Reviews::Ask(kube::Call call) {
   call.timeout = kReviewTimeout;
-  const absl::StatusOr<std::string> reply = client_.Send(std::move(call));
-  absl::StatusOr<json::Value> parsed = reply.ok() ? json::Parse(*reply) : reply.status();
-  if (parsed.ok()) return parsed;
-  return absl::UnavailableError(fmt::format("cannot check the caller: {}", parsed.status()));
+  absl::StatusOr<json::Value> reply = client_.ReadJson(std::move(call));
+  if (reply.ok()) return reply;
+  return absl::UnavailableError(fmt::format("cannot check the caller: {}", reply.status()));
 }
 
 absl::StatusOr<kube::User> Reviews::ReviewToken(const std::string& token) {

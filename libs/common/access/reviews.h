@@ -20,14 +20,15 @@ using UserPtr = std::shared_ptr<const kube::User>;
 // Asks the API server who a caller is and what it may do, and remembers the answers briefly. Thread-safe.
 class Reviews {
  public:
-  enum class Wait { kNever, kForServer };
-
   explicit Reviews(kube::Config config) : client_(std::move(config)) {}
 
-  // Both give nullopt, with kNever, where they would have to ask. Any error but Unauthenticated and
-  // PermissionDenied is Unavailable.
-  std::optional<absl::StatusOr<UserPtr>> Authenticate(const Credential& credential, Wait wait);
-  std::optional<absl::Status> Authorize(const UserPtr& user, const Right& right, Wait wait);
+  // These may block. Any error but Unauthenticated and PermissionDenied is Unavailable.
+  absl::StatusOr<UserPtr> Authenticate(const Credential& credential);
+  absl::Status Authorize(const UserPtr& user, const Right& right);
+
+  // The same without blocking: nullopt where the API server would have to be asked.
+  std::optional<absl::StatusOr<UserPtr>> AuthenticateAtOnce(const Credential& credential) const;
+  std::optional<absl::Status> AuthorizeAtOnce(const kube::User& user, const Right& right) const;
 
   // Whom the credential stood for within the last minutes, or null. It is no proof.
   UserPtr LastKnown(const Credential& credential) const ABSL_LOCKS_EXCLUDED(mutex_);
@@ -38,8 +39,8 @@ class Reviews {
     absl::Time expires;
   };
 
-  std::optional<absl::StatusOr<UserPtr>> Cached(const std::string& key, Wait wait,
-                                                const std::function<absl::StatusOr<UserPtr>()>& ask)
+  std::optional<absl::StatusOr<UserPtr>> Recall(const std::string& key) const ABSL_LOCKS_EXCLUDED(mutex_);
+  absl::StatusOr<UserPtr> Learn(const std::string& key, const std::function<absl::StatusOr<UserPtr>()>& ask)
       ABSL_LOCKS_EXCLUDED(mutex_);
   absl::StatusOr<json::Value> Ask(kube::Call call);
   absl::StatusOr<kube::User> ReviewToken(const std::string& token);

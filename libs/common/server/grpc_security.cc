@@ -22,15 +22,8 @@ void AdmitCall(void* guard, grpc_auth_context* peer, const grpc_metadata* metada
         std::ranges::find(entries, key, [](const grpc_metadata& entry) { return ViewOf(entry.key); });
     return found == entries.end() ? std::string_view() : ViewOf(found->value);
   };
-  access::Credential credential = access::Credential::Of(first("authorization"), "");
-  for (const char* name : {GRPC_X509_PEM_CERT_PROPERTY_NAME, GRPC_X509_PEM_CERT_CHAIN_PROPERTY_NAME}) {
-    if (!credential.token.empty()) break;
-    grpc_auth_property_iterator properties = grpc_auth_context_find_properties_by_name(peer, name);
-    while (const grpc_auth_property* pem = grpc_auth_property_iterator_next(&properties))
-      credential.certificates.append(pem->value, pem->value_length);
-  }
   static_cast<const access::Guard*>(guard)->Admit(
-      std::move(credential), first(":path"), [=](const absl::Status& verdict) {
+      access::Credential::Of(first("authorization"), peer), first(":path"), [=](const absl::Status& verdict) {
         done(call, nullptr, 0, nullptr, 0, static_cast<grpc_status_code>(verdict.code()),
              std::string(verdict.message()).c_str());
       });

@@ -10,8 +10,7 @@ namespace {
 
 absl::StatusOr<json::Value> Ask(kube::Client& client, const kube::User& caller, kube::Call call) {
   call.impersonate = caller;
-  ASSIGN_OR_RETURN(const std::string reply, client.Send(std::move(call)));
-  return json::Parse(reply);
+  return client.ReadJson(std::move(call));
 }
 
 absl::StatusOr<json::Value> AsIfApplied(kube::Client& client, const kube::User& caller,
