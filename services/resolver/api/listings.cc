@@ -6,7 +6,7 @@
 #include "services/resolver/api/errors.h"
 #include "services/resolver/api/paging.h"
 
-// The calls that list catalogs, packages and faults.
+// The calls that list catalogs and packages.
 namespace chandler::api {
 namespace {
 
@@ -97,40 +97,6 @@ absl::Status ListPackages(const select::CatalogList& catalogs, const v1::ListPac
       hits, {}, [](const Hit& hit) { return std::tie(hit.relevance, hit.package->name, hit.catalog->name); });
   for (const Hit& hit : page.Of(hits)) Describe(hit, *response.add_packages());
   response.set_next_page_token(page.NextToken(hits.size()));
-  return absl::OkStatus();
-}
-
-v1::Fault ToProto(std::string_view catalog_name, const validate::Finding& finding) {
-  static_assert(static_cast<int>(validate::Effect::kBreaksRule) + 1 == v1::FAULT_EFFECT_BREAKS_RULE);
-  v1::Fault proto;
-  proto.set_catalog(std::string(catalog_name));
-  proto.set_file(catalog::Escaped(finding.fault.file));  // A file's name need not be UTF-8.
-  proto.set_line(static_cast<int32_t>(finding.fault.line));
-  proto.set_package_name(finding.package);
-  proto.set_effect(static_cast<v1::FaultEffect>(static_cast<int>(finding.effect) + 1));
-  proto.set_message(finding.fault.message);
-  return proto;
-}
-
-absl::Status ListFaults(const select::CatalogList& catalogs, const v1::ListFaultsRequest& request,
-                        v1::ListFaultsResponse& response) {
-  ASSIGN_OR_RETURN(const selector::Selector chosen, ParseSelector(request.catalog_selector()));
-  ASSIGN_OR_RETURN(const Page page, Page::Open(catalogs, "faults " + request.catalog_selector(),
-                                               request.page_size(), request.page_token()));
-  std::vector<std::pair<std::string_view, validate::Finding>> found;
-  for (const select::Catalog& one : catalogs.catalogs()) {
-    if (!chosen.Matches(one.labels)) continue;
-    if (one.snapshot == nullptr) {
-      const std::string why = one.problem.empty() ? "" : ": " + one.problem;
-      found.emplace_back(one.name, validate::Finding{.effect = validate::Effect::kBreaksCatalog,
-                                                     .fault = {.message = "it has no content yet" + why}});
-      continue;
-    }
-    for (validate::Finding& finding : validate::CheckIndex(*one.snapshot))
-      found.emplace_back(one.name, std::move(finding));
-  }
-  for (const auto& [name, finding] : page.Of(found)) *response.add_faults() = ToProto(name, finding);
-  response.set_next_page_token(page.NextToken(found.size()));
   return absl::OkStatus();
 }
 

@@ -3,6 +3,7 @@
 #include "chandler/resolver/v1/resolver.grpc.pb.h"
 #include "libs/common/server/convert.h"
 #include "libs/rpc_rights/table.h"
+#include "services/resolver/api/faults.h"
 #include "services/resolver/api/slow_calls.h"
 
 namespace chandler::api {
@@ -14,11 +15,7 @@ constexpr size_t kMaxFailureBytes = 1500;
 
 // A pull mostly waits, while the other slow calls each hold a core and up to a whole bundle.
 constexpr int kMaxPulls = 32;
-constexpr int kMaxComputations = 16;
-
-absl::Status NoCatalogsYet() {
-  return absl::UnavailableError("the resolver has not listed the catalogs yet");
-}
+constexpr int kMaxComputations = 8;
 
 grpc::Status WithDetails(const absl::Status& status) {
   std::optional<v1::Failure> failure = FailureOf(status);
@@ -50,94 +47,95 @@ class Service final : public v1::ResolverService::CallbackService {
 
   grpc::ServerUnaryReactor* Resolve(grpc::CallbackServerContext* context, const v1::ResolveRequest* request,
                                     v1::ResolveResponse* response) override {
-    return Answer(api::Resolve, *context, *request, *response);
+    return Reply(*context, Ask(api::Resolve, *request, *response));
   }
 
   grpc::ServerUnaryReactor* Solve(grpc::CallbackServerContext* context, const v1::SolveRequest* request,
                                   v1::SolveResponse* response) override {
-    return computations_.Start(
-        NameOf(*context), [=, catalogs = catalogs_.Get()](const std::stop_token& /*stop*/) {
-          return WithDetails(catalogs ? api::Solve(*catalogs, *request, *response) : NoCatalogsYet());
-        });
+    return Queue(computations_, *context, *request,
+                 [=, this](const std::stop_token& /*stop*/) { return Ask(api::Solve, *request, *response); });
   }
 
   grpc::ServerUnaryReactor* ListCatalogs(grpc::CallbackServerContext* context,
                                          const v1::ListCatalogsRequest* request,
                                          v1::ListCatalogsResponse* response) override {
-    return Answer(api::ListCatalogs, *context, *request, *response);
+    return Reply(*context, Ask(api::ListCatalogs, *request, *response));
   }
 
   grpc::ServerUnaryReactor* ListPackages(grpc::CallbackServerContext* context,
                                          const v1::ListPackagesRequest* request,
                                          v1::ListPackagesResponse* response) override {
-    return Answer(api::ListPackages, *context, *request, *response);
+    return Reply(*context, Ask(api::ListPackages, *request, *response));
   }
 
   grpc::ServerUnaryReactor* ListBundles(grpc::CallbackServerContext* context,
                                         const v1::ListBundlesRequest* request,
                                         v1::ListBundlesResponse* response) override {
-    return Answer(api::ListBundles, *context, *request, *response);
+    return Reply(*context, Ask(api::ListBundles, *request, *response));
   }
 
   grpc::ServerUnaryReactor* ListFaults(grpc::CallbackServerContext* context,
                                        const v1::ListFaultsRequest* request,
                                        v1::ListFaultsResponse* response) override {
-    return computations_.Start(
-        NameOf(*context), [=, catalogs = catalogs_.Get()](const std::stop_token& /*stop*/) {
-          return WithDetails(catalogs ? api::ListFaults(*catalogs, *request, *response) : NoCatalogsYet());
-        });
+    return Queue(computations_, *context, *request, [=, this](const std::stop_token& /*stop*/) {
+      return Ask(std::bind_front(&FaultLister::List, &faults_), *request, *response);
+    });
   }
 
   grpc::ServerUnaryReactor* Render(grpc::CallbackServerContext* context, const v1::RenderRequest* request,
                                    v1::RenderResponse* response) override {
     if (!request->has_catalog_bundle()) {
-      return computations_.Start(NameOf(*context), [=](const std::stop_token& stop) {
-        return WithDetails(api::Render(select::CatalogList({}), {}, stop, *request, *response));
+      return Queue(computations_, *context, *request, [=](const std::stop_token& stop) {
+        return api::Render(select::CatalogList({}), {}, stop, *request, *response);
       });
     }
-    return pulls_.Start(NameOf(*context), [=, this, catalogs = catalogs_.Get()](const std::stop_token& stop) {
-      if (const auto caller = Installer(*context); !caller.ok()) return WithDetails(caller.status());
-      return WithDetails(catalogs ? api::Render(*catalogs, pull_, stop, *request, *response)
-                                  : NoCatalogsYet());
+    return Queue(pulls_, *context, *request, [=, this](const std::stop_token& stop) {
+      RETURN_IF_ERROR(Installer(*context));
+      return Ask(api::Render, pull_, stop, *request, *response);
     });
   }
 
   grpc::ServerUnaryReactor* CheckCrd(grpc::CallbackServerContext* context, const v1::CheckCrdRequest* request,
                                      v1::CheckCrdResponse* response) override {
-    return computations_.Start(NameOf(*context), [=](const std::stop_token& /*stop*/) {
-      return WithDetails(api::CheckCrd(*request, *response));
-    });
+    return Queue(computations_, *context, *request,
+                 [=](const std::stop_token& /*stop*/) { return api::CheckCrd(*request, *response); });
   }
 
   grpc::ServerUnaryReactor* Preview(grpc::CallbackServerContext* context, const v1::PreviewRequest* request,
                                     v1::PreviewResponse* response) override {
     if (!preview_) return nullptr;
-    return pulls_.Start(NameOf(*context), [=, this, catalogs = catalogs_.Get()](const std::stop_token& stop) {
-      const absl::StatusOr<kube::User> caller = Installer(*context);
-      if (!caller.ok()) return WithDetails(caller.status());
-      return WithDetails(catalogs ? preview_(*catalogs, *caller, stop, *request, *response)
-                                  : NoCatalogsYet());
+    return Queue(pulls_, *context, *request, [=, this](const std::stop_token& stop) -> absl::Status {
+      ASSIGN_OR_RETURN(const kube::User caller, Installer(*context));
+      return Ask(preview_, caller, stop, *request, *response);
     });
   }
 
  private:
-  std::string NameOf(const grpc::CallbackServerContext& context) const {
-    return guard_.NameOf(access::Credential::Of(context));
-  }
-
   // A pull spends Chandler's registry logins, so it takes the right to install.
   absl::StatusOr<kube::User> Installer(const grpc::CallbackServerContext& context) const {
     return guard_.Require(access::Credential::Of(context), rpc_rights::kInstall);
   }
 
-  template <typename Function, typename Request, typename Response>
-  grpc::ServerUnaryReactor* Answer(Function answer, grpc::CallbackServerContext& context,
-                                   const Request& request, Response& response) const {
+  // Calls `answer` with the present catalogs, and then the arguments.
+  template <typename Function, typename... Arguments>
+  absl::Status Ask(const Function& answer, Arguments&... arguments) const {
     const std::shared_ptr<const select::CatalogList> catalogs = catalogs_.Get();
-    const absl::Status status = catalogs == nullptr ? NoCatalogsYet() : answer(*catalogs, request, response);
+    if (catalogs == nullptr) return absl::UnavailableError("the resolver has not listed the catalogs yet");
+    return answer(*catalogs, arguments...);
+  }
+
+  static grpc::ServerUnaryReactor* Reply(grpc::CallbackServerContext& context, const absl::Status& status) {
     grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
     reactor->Finish(WithDetails(status));
     return reactor;
+  }
+
+  grpc::ServerUnaryReactor* Queue(SlowCalls& calls, const grpc::CallbackServerContext& context,
+                                  const google::protobuf::Message& request,
+                                  std::function<absl::Status(const std::stop_token&)> work) const {
+    return calls.Start(
+        guard_.NameOf(access::Credential::Of(context)), request.ByteSizeLong(),
+        [work = std::move(work)](const std::stop_token& stop) { return WithDetails(work(stop)); });
   }
 
   const select::CatalogHolder& catalogs_;
@@ -145,6 +143,7 @@ class Service final : public v1::ResolverService::CallbackService {
   const access::Guard& guard_;
   const BundlePuller pull_;
   const Previewer preview_;
+  FaultLister faults_;
   SlowCalls pulls_{kMaxPulls};  // Apart, so that a stalled registry delays no call that needs none.
   SlowCalls computations_{kMaxComputations};
 };

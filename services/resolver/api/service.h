@@ -19,8 +19,8 @@ using Previewer =
                                const v1::PreviewRequest&, v1::PreviewResponse&)>;
 
 // ResolverService. Each call reads the current catalogs once. Decisions and listings are answered on gRPC's
-// own thread, which never blocks; the rest get a thread each. `catalogs` and any `guard` must outlive the
-// service.
+// own thread, which never blocks; the rest wait their turn for another. `catalogs` and any `guard` must
+// outlive the service.
 std::unique_ptr<grpc::Service> MakeResolverService(const select::CatalogHolder& catalogs, BundlePuller pull,
                                                    Previewer preview = {},
                                                    const access::Guard* guard = nullptr);

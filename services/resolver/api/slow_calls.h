@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <list>
+#include <set>
 #include <stop_token>
 
 #include <absl/synchronization/mutex.h>
@@ -10,24 +12,40 @@
 
 namespace chandler::api {
 
-// Answers calls on a thread each, away from gRPC's own. Thread-safe.
+// Answers calls on threads other than gRPC's, which exist only while there is work. A caller gets at most
+// half of them, and calls that find none wait in the order of their arrival. Thread-safe.
 class SlowCalls {
  public:
   // `stop` is requested when the caller gives up or the server shuts down.
   using Work = std::function<grpc::Status(const std::stop_token& stop)>;
 
-  explicit SlowCalls(int limit) : limit_(limit), shares_(limit / 2, "such calls in progress") {}
+  static constexpr size_t kMaxWaiting = 256;
+  static constexpr size_t kMaxWaitingBytes = size_t{256} << 20;
+
+  explicit SlowCalls(int threads) : max_threads_(threads) {}
   ~SlowCalls();  // Waits for the threads.
 
-  // Never blocks. With `limit` calls in progress, or half as many of the caller's, it fails with
-  // RESOURCE_EXHAUSTED.
-  grpc::ServerUnaryReactor* Start(const std::string& caller, Work work) ABSL_LOCKS_EXCLUDED(mutex_);
+  // Never blocks. It fails with RESOURCE_EXHAUSTED if the call finds no room to wait, or its caller has half
+  // of kMaxWaiting in progress.
+  grpc::ServerUnaryReactor* Start(std::string caller, size_t request_bytes, Work work)
+      ABSL_LOCKS_EXCLUDED(mutex_);
 
  private:
-  const int limit_;
-  access::Quota shares_;
+  class Call;
+
+  absl::Status Admit(Call& call) ABSL_LOCKS_EXCLUDED(mutex_);
+  // Whether the call was still waiting.
+  bool Withdraw(Call& call) ABSL_LOCKS_EXCLUDED(mutex_);
+  // Runs `call`, and then any that may follow it.
+  void Run(Call* call) ABSL_LOCKS_EXCLUDED(mutex_);
+  bool HasShareLeft(const std::string& caller) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
+
+  const int max_threads_;
+  access::Quota places_{kMaxWaiting / 2, "such calls in progress"};
   absl::Mutex mutex_;
-  int running_ ABSL_GUARDED_BY(mutex_) = 0;
+  int threads_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::multiset<std::string> running_ ABSL_GUARDED_BY(mutex_);  // The callers that the threads work for.
+  std::list<Call*> waiting_ ABSL_GUARDED_BY(mutex_);            // None of them could run now.
 };
 
 }  // namespace chandler::api
