@@ -1,5 +1,6 @@
 #include "services/resolver/preview/forecast.h"
 
+#include <future>
 #include <ranges>
 
 #include "services/resolver/bundle/crd_upgrade.h"
@@ -45,13 +46,7 @@ class Forecaster {
   absl::Status Run(const rollout::Packed& packed) {
     ASSIGN_OR_RETURN(rollout::Content content, rollout::ContentOf(packed, claimant_.revision));
     std::vector<rollout::Item> items = ItemsOf(std::move(content));
-    if (const rollout::Revision* installed = controllers::InstalledRevision(in_.revisions)) {
-      ASSIGN_OR_RETURN(content, rollout::LoadContent(in_.client, *installed, in_.system_namespace));
-      installed_ = ItemsOf(std::move(content));
-    }
-    for (std::string& line : rollout::GainedRights(RbacOf(installed_), RbacOf(items)))
-      response_.add_gained_permissions(std::move(line));
-
+    const std::vector<json::Value> rbac = RbacOf(items);
     std::vector<kube::Ref> refs;
     std::vector<kube::Call> rehearsals;
     for (rollout::Item& item : items) {
@@ -61,11 +56,19 @@ class Forecaster {
       }
       refs.push_back(item.ref);
       kept_.insert(rollout::IdentityOf(item.ref));
+      // Any other validation makes the API server parse the body twice. An apply refuses unknown fields
+      // anyway.
       rehearsals.emplace_back(kube::Apply(item.ref, json::Serialize(item.object), rollout::kFieldManager))
-          .query["dryRun"] = "All";
+          .query.insert({{"dryRun", "All"}, {"fieldValidation", "Ignore"}});
     }
+    // The dry runs take the API server far longer than all the rest takes.
+    auto rehearsing =
+        std::async(std::launch::async, &rollout::Actor::SendAll, &actor_, std::move(rehearsals));
+    RETURN_IF_ERROR(LoadInstalled());
+    for (std::string& line : rollout::GainedRights(RbacOf(installed_), rbac))
+      response_.add_gained_permissions(std::move(line));
     const std::vector<Reply> live = Read(refs);
-    const std::vector<Reply> rehearsed = actor_.SendAll(std::move(rehearsals));
+    const std::vector<Reply> rehearsed = rehearsing.get();
     for (size_t i = 0; i < items.size(); ++i) RETURN_IF_ERROR(AddWrite(items[i], live[i], rehearsed[i]));
     RETURN_IF_ERROR(AddRemovals());
     if (!unreadable_.empty()) {
@@ -77,6 +80,15 @@ class Forecaster {
   }
 
  private:
+  absl::Status LoadInstalled() {
+    const rollout::Revision* installed = controllers::InstalledRevision(in_.revisions);
+    if (installed == nullptr) return absl::OkStatus();
+    ASSIGN_OR_RETURN(rollout::Content content,
+                     rollout::LoadContent(in_.client, *installed, in_.system_namespace));
+    installed_ = ItemsOf(std::move(content));
+    return absl::OkStatus();
+  }
+
   std::vector<Reply> Read(const std::vector<kube::Ref>& refs) const {
     std::vector<kube::Call> calls;
     calls.reserve(refs.size());

@@ -13,8 +13,8 @@ namespace v1 = resolver::v1;
 
 struct Forecast {
   kube::Client& client;
-  const kube::User&
-      caller;  // Live objects are read as this user, and dry runs made as the subject's account.
+  // Live objects are read as this user, and dry runs made as the subject's account.
+  const kube::User& caller;
   const controllers::Subject& subject;
   const std::vector<rollout::Revision>& revisions;
   const std::string& system_namespace;
