@@ -4,7 +4,7 @@
 
 #include "chandler/watcher/v1/watcher.grpc.pb.h"
 #include "libs/common/metrics/metrics.h"
-#include "libs/common/server/convert.h"
+#include "libs/common/server/following_stream.h"
 #include "services/watcher/feeds.h"
 #include "services/watcher/rights.h"
 #include "services/watcher/secrets.h"
@@ -39,93 +39,59 @@ absl::Status Validate(const v1::WatchRequest& request) {
   return absl::OkStatus();
 }
 
-// One call. It has at most one write outstanding, and fetches the next from its view when that is done.
-class WatchStream : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
+class ViewSource final : public server::StreamSource<grpc::ByteBuffer> {
  public:
-  explicit WatchStream(const absl::Status& refusal) : busy_(true) { Finish(server::ToGrpc(refusal)); }
-
-  WatchStream(const Sources& sources, const access::Credential& credential, const v1::WatchRequest& request) {
+  ViewSource(const Sources& sources, const v1::WatchRequest& request, std::string caller)
+      : feeds_(sources.feeds),
+        query_{{request.group(), request.version(), request.kind()},
+               request.namespace_(),
+               request.label_selector(),
+               request.field_selector()},
+        resume_token_(request.resume_token()),
+        caller_(std::move(caller)),
+        rights_(std::make_shared<WatchRights>(sources.client, query_)) {
     const std::set<std::string> fields(request.fields().begin(), request.fields().end());
-    const kube::Query query = {{request.group(), request.version(), request.kind()},
-                               request.namespace_(),
-                               request.label_selector(),
-                               request.field_selector()};
-    const auto rights = std::make_shared<WatchRights>(sources.client, query);
-    const auto open = [=, this, &feeds = sources.feeds, caller = sources.guard.NameOf(credential),
-                       token = request.resume_token(),
-                       projection = kube::Projection{{fields.begin(), fields.end()},
-                                                     request.field_manager()}](const absl::Status& verdict) {
-      if (!verdict.ok()) return End(verdict);
-      const absl::StatusOr<std::shared_ptr<View>> view = feeds.Open(query, projection, caller);
-      if (!view.ok()) return End(view.status());
-      const bool sees_objects = rights->Open(*view);
-      subscription_ = (*view)->Subscribe([this] { Advance(); });
-      {
-        const absl::MutexLock lock(&mutex_);
-        view_ = *view;
-        cursor_ = sees_objects ? view_->Open(token) : View::Cursor{.only_absence = true};
-      }
-      Advance();
-    };
-    attendance_ = sources.guard.Attend(credential, [rights] { return rights->Get(); }, open);
+    projection_ = {{fields.begin(), fields.end()}, request.field_manager()};
+    OpenStreams().Increment();
+  }
+  ~ViewSource() override { OpenStreams().Decrement(); }
+
+  access::Guard::Needs Needs() const {
+    return [rights = rights_] { return rights->Get(); };
   }
 
-  void OnWriteDone(bool ok) override {
-    {
-      const absl::MutexLock lock(&mutex_);
-      busy_ = false;
-      buffer_.Clear();
-      if (!ok) end_.Update(Closed());
-    }
-    Advance();
+  absl::StatusOr<Subscription> Open(std::function<void()> wake) override {
+    ASSIGN_OR_RETURN(view_, feeds_.Open(query_, projection_, caller_));
+    cursor_ = rights_->Open(view_) ? view_->Open(resume_token_) : View::Cursor{.only_absence = true};
+    wake_ = std::move(wake);
+    return view_->Subscribe(wake_);
   }
 
-  void OnCancel() override { End(Closed()); }
-
-  void OnDone() override {
-    attendance_.reset();
-    subscription_.reset();
-    OpenStreams().Decrement();
-    delete this;
+  absl::StatusOr<bool> Next(grpc::ByteBuffer& response) override {
+    ASSIGN_OR_RETURN(const std::string batch, view_->Next(cursor_));
+    if (batch.empty()) return false;
+    if (cursor_.has_more) wake_();
+    const grpc::Slice slice(batch);
+    grpc::ByteBuffer(&slice, 1).Swap(&response);
+    return true;
   }
 
+ private:
   static prometheus::Gauge& OpenStreams() {
     static prometheus::Gauge& gauge =
         metrics::Gauges("chandler_watcher_streams", "Watch calls in progress.").Add({});
     return gauge;
   }
 
- private:
-  static absl::Status Closed() { return absl::UnavailableError("the stream was closed"); }
-
-  void End(const absl::Status& cause) ABSL_LOCKS_EXCLUDED(mutex_) {
-    {
-      const absl::MutexLock lock(&mutex_);
-      end_.Update(cause);
-    }
-    Advance();
-  }
-
-  void Advance() ABSL_LOCKS_EXCLUDED(mutex_) {
-    const absl::MutexLock lock(&mutex_);
-    if (busy_ || (end_.ok() && !view_)) return;
-    const absl::StatusOr<std::string> batch = end_.ok() ? view_->Next(cursor_) : end_;
-    if (batch.ok() && batch->empty()) return;
-    busy_ = true;
-    if (!batch.ok()) return Finish(server::ToGrpc(batch.status()));
-    const grpc::Slice slice(*batch);
-    buffer_ = grpc::ByteBuffer(&slice, 1);
-    StartWrite(&buffer_);
-  }
-
-  absl::Mutex mutex_;
-  std::shared_ptr<View> view_ ABSL_GUARDED_BY(mutex_);  // Null until the caller is cleared.
-  View::Cursor cursor_ ABSL_GUARDED_BY(mutex_);
-  grpc::ByteBuffer buffer_ ABSL_GUARDED_BY(mutex_);
-  bool busy_ ABSL_GUARDED_BY(mutex_) = false;  // Writing, or finished.
-  absl::Status end_ ABSL_GUARDED_BY(mutex_);
-  Subscription subscription_;
-  Subscription attendance_;
+  Feeds& feeds_;
+  const kube::Query query_;
+  kube::Projection projection_;
+  const std::string resume_token_;
+  const std::string caller_;
+  const std::shared_ptr<WatchRights> rights_;
+  std::shared_ptr<View> view_;
+  View::Cursor cursor_;
+  std::function<void()> wake_;
 };
 
 // Raw, because the views hold responses that are serialised already.
@@ -135,20 +101,24 @@ class WatcherService : public v1::WatcherService::WithRawCallbackMethod_Watch<v1
 
   grpc::ServerWriteReactor<grpc::ByteBuffer>* Watch(grpc::CallbackServerContext* context,
                                                     const grpc::ByteBuffer* bytes) override {
-    WatchStream::OpenStreams().Increment();
+    using WatchStream = server::FollowingStream<grpc::ByteBuffer>;
     v1::WatchRequest request;
     grpc::ByteBuffer consumed = *bytes;
     if (bytes->Length() > kMaxRequestBytes ||
         !grpc::SerializationTraits<v1::WatchRequest>::Deserialize(&consumed, &request).ok()) {
       return new WatchStream(absl::InvalidArgumentError("the request is malformed or over 64 KiB"));
     }
-    const absl::Status validity = Validate(request);
-    return validity.ok() ? new WatchStream(sources_, access::Credential::Of(*context), request)
-                         : new WatchStream(validity);
+    if (const absl::Status validity = Validate(request); !validity.ok()) return new WatchStream(validity);
+    access::Credential credential = access::Credential::Of(*context);
+    auto source = std::make_unique<ViewSource>(sources_, request, sources_.guard.NameOf(credential));
+    access::Guard::Needs needs = source->Needs();
+    return new WatchStream(std::move(source), senders_, sources_.guard, std::move(credential),
+                           std::move(needs));
   }
 
  private:
   const Sources sources_;
+  access::Lane senders_{2, 100'000};
 };
 
 }  // namespace

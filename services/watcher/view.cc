@@ -19,12 +19,19 @@ std::string KeyOf(const kube::Object& object) { return fmt::format("{}/{}", obje
 
 View::View(Limits limits) : limits_(limits), id_(RandomId()) {}
 
+View::Entry::Entry(std::string_view key, std::string_view resource_version, const v1::WatchResponse& response)
+    : bytes_(key.size() + resource_version.size() + response.ByteSizeLong()),
+      key_size_(key.size()),
+      version_size_(resource_version.size()) {
+  char* rest = std::ranges::copy(resource_version, std::ranges::copy(key, bytes_.data()).out).out;
+  response.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(rest));
+}
+
 View::Entry View::EntryFor(kube::Object object) {
-  Entry entry = {KeyOf(object), object.resource_version};
+  const std::string key = KeyOf(object);
   v1::WatchResponse response;
   mirror::Encode(std::move(object), *response.add_changes());
-  entry.encoded = response.SerializeAsString();
-  return entry;
+  return {key, response.changes(0).metadata().resource_version(), response};
 }
 
 void View::StartList() {
@@ -35,7 +42,7 @@ void View::StartList() {
 void View::AddListed(kube::Object object) {
   Entry entry = EntryFor(std::move(object));
   const absl::MutexLock lock(&mutex_);
-  listed_[entry.key] = std::move(entry);
+  listed_.push_back(std::move(entry));
 }
 
 void View::EndList(std::string_view resource_version) {
@@ -50,7 +57,7 @@ void View::EndList(std::string_view resource_version) {
 void View::Put(kube::Object object) {
   Entry entry = EntryFor(std::move(object));
   Write([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    resource_version_ = entry.resource_version;
+    resource_version_ = entry.resource_version();
     Record(std::move(entry));
   });
 }
@@ -91,10 +98,9 @@ void View::Write(const std::function<void()>& change) {
 }
 
 void View::Record(Entry entry) {
-  uint64_t& place = places_[entry.key];
-  entries_.erase(place);
-  place = ++last_change_;
-  entries_.emplace_hint(entries_.end(), place, std::move(entry));
+  if (const auto old = places_.extract(entry.key())) entries_.erase(old.mapped());
+  places_.emplace(entry.key(), ++last_change_);
+  entries_.emplace_hint(entries_.end(), last_change_, std::move(entry));
 }
 
 void View::Bury(const std::string& key) {
@@ -104,31 +110,31 @@ void View::Bury(const std::string& key) {
   change.set_deleted(true);
   change.mutable_metadata()->set_namespace_(key.substr(0, slash));
   change.mutable_metadata()->set_name(key.substr(slash + 1));
-  Record({.key = key, .encoded = response.SerializeAsString()});
+  Record({key, "", response});
 
   tombstones_.push_back(last_change_);
   if (tombstones_.size() <= limits_.tombstones) return;
   // The oldest is gone already if its object came back.
   if (auto oldest = entries_.extract(tombstones_.front())) {
-    places_.erase(oldest.mapped().key);
+    places_.erase(oldest.mapped().key());
     last_forgotten_ = oldest.key();
   }
   tombstones_.pop_front();
 }
 
 void View::AdoptList() {
-  StringMap<Entry> listed = std::exchange(listed_, {});
-  std::vector<std::string> vanished;
-  for (const auto& [place, entry] : entries_) {
-    const auto found = listed.find(entry.key);
-    if (found == listed.end()) {
-      if (!entry.resource_version.empty()) vanished.push_back(entry.key);
-    } else if (found->second.resource_version == entry.resource_version) {
-      listed.erase(found);
-    }
+  std::vector<Entry> listed = std::exchange(listed_, {});
+  auto vanished = places_;
+  std::erase_if(listed, [&](const Entry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    const auto known = vanished.extract(entry.key());
+    return known && entries_.at(known.mapped()).resource_version() == entry.resource_version();
+  });
+  std::vector<std::string> keys;  // Copies, since burying frees entries.
+  for (const auto& [key, place] : vanished) {
+    if (!entries_.at(place).is_tombstone()) keys.emplace_back(key);
   }
-  for (const std::string& key : vanished) Bury(key);
-  for (auto& [key, entry] : listed) Record(std::move(entry));
+  for (const std::string& key : keys) Bury(key);
+  for (Entry& entry : listed) Record(std::move(entry));
   has_content_ = true;
   refusal_ = absl::OkStatus();
 }
@@ -172,11 +178,12 @@ absl::StatusOr<std::string> View::Next(Cursor& cursor) const {
   std::string batch;
   auto entry = entries_.upper_bound(cursor.changes_seen);
   for (; entry != entries_.end() && batch.size() < limits_.batch_bytes; ++entry) {
-    const bool is_tombstone = entry->second.resource_version.empty();
-    if (!is_tombstone || entry->first > cursor.deletions_seen) batch += entry->second.encoded;
+    if (!entry->second.is_tombstone() || entry->first > cursor.deletions_seen)
+      batch += entry->second.encoded();
     cursor.changes_seen = entry->first;
   }
-  if (entry == entries_.end()) {
+  cursor.has_more = entry != entries_.end();
+  if (!cursor.has_more) {
     cursor.changes_seen = last_change_;
     cursor.state_seen = last_state_;
     const bool is_current = upstream_ == Upstream::kCurrent;

@@ -1,12 +1,15 @@
+#include <deque>
 #include <future>
 #include <set>
 
 #include <absl/strings/ascii.h>
 
+#include "chandler/status/v1/status.grpc.pb.h"
 #include "libs/common/base/files.h"
 #include "tests/cluster/steering.h"
 #include "tests/support/base/paths.h"
 #include "tests/support/base/process.h"
+#include "tests/support/cluster/channel.h"
 
 namespace chandler::test::security {
 namespace {
@@ -309,6 +312,19 @@ TEST_F(SecurityTest, OneCallersExcessLeavesTheOthersServed) {
                   .err,
               HasSubstr("larger than max"));
   Restart("status");
+}
+
+TEST_F(SecurityTest, OnlyTheCallersLimitBoundsStatusStreams) {
+  const auto stub = status::v1::StatusService::NewStub(ChannelTo("status"));
+  std::deque<grpc::ClientContext> contexts;
+  std::vector<std::unique_ptr<grpc::ClientReader<status::v1::WatchStatusResponse>>> streams;
+  status::v1::WatchStatusResponse response;
+  while (streams.size() < 300) {
+    streams.push_back(stub->WatchStatus(&contexts.emplace_back(), {}));
+    ASSERT_TRUE(streams.back()->Read(&response)) << streams.back()->Finish().error_message();
+  }
+  EXPECT_EQ(response.status().reporters(0).name(), "Watcher");
+  for (grpc::ClientContext& context : contexts) context.TryCancel();
 }
 
 TEST_F(SecurityTest, ARenewedCertificateServesWithoutARestartAndABrokenOneDoesNot) {

@@ -1,13 +1,10 @@
 #include "services/status/api/service.h"
 
-#include <atomic>
-
-#include <absl/cleanup/cleanup.h>
 #include <absl/time/clock.h>
 
 #include "chandler/status/v1/status.grpc.pb.h"
-#include "libs/common/access/quota.h"
 #include "libs/common/server/convert.h"
+#include "libs/common/server/following_stream.h"
 #include "libs/rpc_rights/table.h"
 #include "services/status/aggregate/reasons.h"
 
@@ -16,12 +13,8 @@ namespace {
 
 constexpr int kMaxRelatedObjects = 100;
 constexpr size_t kMaxRelatedFieldBytes = 253;
-constexpr int kMaxStreams = 200;  // Each has a thread.
 constexpr int kMaxAdHocReporters = 1000;
 constexpr int kMaxAdHocConditions = 10'000;
-
-// The synchronous API cannot signal a cancellation, so an idle stream looks for one this often.
-constexpr absl::Duration kCancellationCheck = absl::Milliseconds(250);
 
 absl::StatusOr<reporter::Result> ResultOf(v1::Result result) {
   switch (result) {
@@ -106,8 +99,41 @@ absl::Status AggregateAdHoc(const v1::AggregateRequest& request, v1::AggregateRe
   return absl::OkStatus();
 }
 
-// The synchronous API, because calls may wait for the API server and a callback must not.
-class Service final : public v1::StatusService::Service {
+absl::Status Describe(const absl::StatusOr<ClusterOperator*>& found, v1::GetStatusResponse& response) {
+  ASSIGN_OR_RETURN(ClusterOperator* const target, found);
+  ASSIGN_OR_RETURN(const aggregate::Stored stored, target->Read());
+  AddConditions(stored, "", *response.mutable_conditions());
+  for (const aggregate::ReporterSettings& reporter : target->settings().reporters) {
+    v1::Reporter& entry = *response.add_reporters();
+    entry.set_name(reporter.name);
+    AddConditions(stored, reporter.name, *entry.mutable_conditions());
+  }
+  response.set_version(std::string(stored.OperatorVersion()));
+  return absl::OkStatus();
+}
+
+class StatusSource final : public server::StreamSource<v1::WatchStatusResponse> {
+ public:
+  explicit StatusSource(absl::StatusOr<ClusterOperator*> target) : target_(std::move(target)) {}
+
+  absl::StatusOr<Subscription> Open(std::function<void()> wake) override {
+    RETURN_IF_ERROR(target_);
+    return (*target_)->changes().Add(std::move(wake));
+  }
+
+  absl::StatusOr<bool> Next(v1::WatchStatusResponse& response) override {
+    RETURN_IF_ERROR(Describe(target_, *response.mutable_status()));
+    const std::string bytes = response.SerializeAsString();
+    return std::exchange(sent_, bytes) != bytes;
+  }
+
+ private:
+  const absl::StatusOr<ClusterOperator*> target_;
+  std::string sent_;
+};
+
+// Unary calls use the synchronous API, because they may wait for the API server and a callback must not.
+class Service final : public v1::StatusService::WithCallbackMethod_WatchStatus<v1::StatusService::Service> {
  public:
   Service(ClusterOperators& operators, const controller::Leader& leader, const access::Guard& guard,
           Dialer dial)
@@ -126,14 +152,15 @@ class Service final : public v1::StatusService::Service {
                          v1::GetStatusResponse* response) override {
     const absl::Status refusal =
         Require(*context, rpc_rights::kGetStatus.On(OrDefault(request->cluster_operator())));
-    return server::ToGrpc(refusal.ok() ? Describe(request->cluster_operator(), *response) : refusal);
+    return server::ToGrpc(refusal.ok() ? Describe(Find(request->cluster_operator()), *response) : refusal);
   }
 
-  grpc::Status WatchStatus(grpc::ServerContext* context, const v1::WatchStatusRequest* request,
-                           grpc::ServerWriter<v1::WatchStatusResponse>* writer) override {
-    const absl::Cleanup leave = [this] { --streams_; };
-    if (++streams_ > kMaxStreams) return {grpc::RESOURCE_EXHAUSTED, "too many WatchStatus streams are open"};
-    return server::ToGrpc(Follow(request->cluster_operator(), *context, *writer));
+  grpc::ServerWriteReactor<v1::WatchStatusResponse>* WatchStatus(
+      grpc::CallbackServerContext* context, const v1::WatchStatusRequest* request) override {
+    const std::string_view name = OrDefault(request->cluster_operator());
+    return new server::FollowingStream<v1::WatchStatusResponse>(
+        std::make_unique<StatusSource>(Find(name)), senders_, guard_, access::Credential::Of(*context),
+        [right = rpc_rights::kWatchStatus.On(name)] { return std::vector{right}; });
   }
 
   grpc::Status Aggregate(grpc::ServerContext* /*context*/, const v1::AggregateRequest* request,
@@ -162,63 +189,11 @@ class Service final : public v1::StatusService::Service {
     return operators_.Report(*target, request.reporter(), health, std::move(contact));
   }
 
-  absl::Status Describe(std::string_view name, v1::GetStatusResponse& response) {
-    ASSIGN_OR_RETURN(ClusterOperator* const target, Find(name));
-    ASSIGN_OR_RETURN(const aggregate::Stored stored, target->Read());
-    AddConditions(stored, "", *response.mutable_conditions());
-    for (const aggregate::ReporterSettings& reporter : target->settings().reporters) {
-      v1::Reporter& entry = *response.add_reporters();
-      entry.set_name(reporter.name);
-      AddConditions(stored, reporter.name, *entry.mutable_conditions());
-    }
-    response.set_version(std::string(stored.OperatorVersion()));
-    return absl::OkStatus();
-  }
-
-  absl::Status Follow(std::string_view name, const grpc::ServerContext& context,
-                      grpc::ServerWriter<v1::WatchStatusResponse>& writer) {
-    const access::Credential credential = access::Credential::Of(context);
-    const access::Right right = rpc_rights::kWatchStatus.On(OrDefault(name));
-    RETURN_IF_ERROR(guard_.Require(credential, right));
-    ASSIGN_OR_RETURN(const Subscription share, shares_.Take(guard_.NameOf(credential)));
-    ASSIGN_OR_RETURN(ClusterOperator* const target, Find(name));
-    absl::Mutex mutex;
-    bool changed = true;
-    absl::Status refusal;
-    const Subscription attendance = guard_.Attend(
-        credential, [right] { return std::vector{right}; },
-        [&](const absl::Status& verdict) {
-          const absl::MutexLock lock(&mutex);
-          refusal = verdict;
-        });
-    const Subscription subscription = target->changes().Add([&] {
-      const absl::MutexLock lock(&mutex);
-      changed = true;
-    });
-    const auto await_change = [&]() -> absl::StatusOr<bool> {
-      const absl::MutexLock lock(&mutex);
-      mutex.AwaitWithTimeout(absl::Condition(&changed), kCancellationCheck);
-      RETURN_IF_ERROR(refusal);
-      return std::exchange(changed, false);
-    };
-    std::string sent;
-    while (!context.IsCancelled()) {
-      ASSIGN_OR_RETURN(const bool has_news, await_change());
-      if (!has_news) continue;
-      v1::WatchStatusResponse response;
-      RETURN_IF_ERROR(Describe(name, *response.mutable_status()));
-      const std::string bytes = response.SerializeAsString();
-      if (std::exchange(sent, bytes) != bytes && !writer.Write(response)) break;
-    }
-    return absl::CancelledError("the stream was cancelled");
-  }
-
   ClusterOperators& operators_;
   const controller::Leader& leader_;
   const access::Guard& guard_;
   Forwarder forwarder_;
-  access::Quota shares_{kMaxStreams / 4, "WatchStatus streams open"};
-  std::atomic<int> streams_ = 0;
+  access::Lane senders_{2, 10'000};
 };
 
 }  // namespace
