@@ -13,8 +13,10 @@ namespace {
 constexpr size_t kMaxMessageBytes = 1200;
 constexpr size_t kMaxFailureBytes = 1500;
 
-// A pull mostly waits, while the other slow calls each hold a core and up to a whole bundle.
+// A pull mostly waits. The others each keep a core or the API server busy and hold up to a whole bundle, so
+// more at once would finish no sooner.
 constexpr int kMaxPulls = 32;
+constexpr int kMaxPreviews = 8;
 constexpr int kMaxComputations = 8;
 
 grpc::Status WithDetails(const absl::Status& status) {
@@ -104,7 +106,7 @@ class Service final : public v1::ResolverService::CallbackService {
   grpc::ServerUnaryReactor* Preview(grpc::CallbackServerContext* context, const v1::PreviewRequest* request,
                                     v1::PreviewResponse* response) override {
     if (!preview_) return nullptr;
-    return Queue(pulls_, *context, *request, [=, this](const std::stop_token& stop) -> absl::Status {
+    return Queue(previews_, *context, *request, [=, this](const std::stop_token& stop) -> absl::Status {
       ASSIGN_OR_RETURN(const kube::User caller, Installer(*context));
       return Ask(preview_, caller, stop, *request, *response);
     });
@@ -145,6 +147,7 @@ class Service final : public v1::ResolverService::CallbackService {
   const Previewer preview_;
   FaultLister faults_;
   SlowCalls pulls_{kMaxPulls};  // Apart, so that a stalled registry delays no call that needs none.
+  SlowCalls previews_{kMaxPreviews};
   SlowCalls computations_{kMaxComputations};
 };
 
