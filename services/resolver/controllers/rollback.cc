@@ -97,14 +97,8 @@ std::variant<Draft, Obstacle> DraftRetained(kube::Client& client, const rollout:
 
 absl::Status KeepLiveCrds(kube::Client& client, const Subject& subject,
                           const std::vector<rollout::Revision>& revisions, Draft& draft) {
-  std::set<kube::Ref> dropped;
-  for (const rollout::Revision& revision : revisions) {
-    if (!revision.active()) continue;
-    ASSIGN_OR_RETURN(
-        const rollout::Inventory inventory,
-        rollout::ReadInventory(Lookup(revision.object.annotations, rollout::kInventoryAnnotation)));
-    for (const kube::Ref& ref : std::views::join(inventory)) dropped.insert(ref);
-  }
+  ASSIGN_OR_RETURN(const std::vector<kube::Ref> listed, rollout::ObjectsOfActive(revisions));
+  std::set<kube::Ref> dropped(listed.begin(), listed.end());
   std::map<kube::Ref, std::optional<size_t>> crds;  // With their places in the draft.
   for (const kube::Ref& ref : dropped) {
     if (ref.gvk == kube::kCrdKind) crds[ref];

@@ -1,7 +1,6 @@
 #include "services/resolver/preview/forecast.h"
 
 #include <future>
-#include <ranges>
 
 #include "services/resolver/bundle/crd_upgrade.h"
 #include "services/resolver/controllers/identity.h"
@@ -174,15 +173,10 @@ class Forecaster {
   }
 
   absl::Status AddRemovals() {
+    ASSIGN_OR_RETURN(const std::vector<kube::Ref> listed, rollout::ObjectsOfActive(in_.revisions));
     std::vector<kube::Ref> dropped;
-    for (const rollout::Revision& revision : in_.revisions) {
-      if (!revision.active()) continue;
-      ASSIGN_OR_RETURN(
-          const rollout::Inventory inventory,
-          rollout::ReadInventory(Lookup(revision.object.annotations, rollout::kInventoryAnnotation)));
-      for (const kube::Ref& ref : std::views::join(std::views::reverse(inventory))) {
-        if (kept_.insert(rollout::IdentityOf(ref)).second) dropped.push_back(ref);
-      }
+    for (const kube::Ref& ref : listed) {
+      if (kept_.insert(rollout::IdentityOf(ref)).second) dropped.push_back(ref);
     }
     const std::vector<Reply> replies = Read(dropped);
     for (size_t i = 0; i < dropped.size(); ++i) {

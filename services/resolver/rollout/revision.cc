@@ -1,8 +1,10 @@
 #include "services/resolver/rollout/revision.h"
 
+#include <ranges>
 #include <set>
 
 #include "libs/common/controller/pass.h"
+#include "services/resolver/rollout/inventory.h"
 #include "services/resolver/rollout/names.h"
 
 namespace chandler::rollout {
@@ -43,6 +45,18 @@ std::vector<kube::Ref> SecretsReferencedBy(const json::Array& phases, const std:
     }
   }
   return {secrets.begin(), secrets.end()};
+}
+
+absl::StatusOr<std::vector<kube::Ref>> ObjectsOfActive(const std::vector<Revision>& revisions) {
+  std::vector<kube::Ref> refs;
+  for (const Revision& revision : revisions) {
+    if (!revision.active()) continue;
+    ASSIGN_OR_RETURN(const Inventory inventory,
+                     ReadInventory(Lookup(revision.object.annotations, kInventoryAnnotation)));
+    for (const std::vector<kube::Ref>& phase : std::views::reverse(inventory))
+      refs.insert(refs.end(), phase.begin(), phase.end());
+  }
+  return refs;
 }
 
 }  // namespace chandler::rollout

@@ -32,6 +32,9 @@ struct Revision {
 // Lowest number first.
 std::vector<Revision> ToRevisions(const std::vector<kube::ObjectPtr>& sets);
 
+// What the active ones list, each revision's last phase first. An object may appear more than once.
+absl::StatusOr<std::vector<kube::Ref>> ObjectsOfActive(const std::vector<Revision>& revisions);
+
 // The Secrets that `phases` refer to, each once. `default_namespace` stands in where a reference has none.
 std::vector<kube::Ref> SecretsReferencedBy(const json::Array& phases, const std::string& default_namespace);
 kube::Ref SecretOfEntry(const json::Value& entry, const std::string& default_namespace);
