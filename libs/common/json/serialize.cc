@@ -10,14 +10,33 @@
 namespace chandler::json {
 namespace {
 
-// The bytes with which a character that some style escapes can start.
-constexpr std::array<bool, 256> kMayNeedEscape = [] {
-  std::array<bool, 256> table{};
-  std::fill_n(table.begin(), 0x20, true);
-  for (const char c : std::string_view("\"\\<>&\x7f\xc2\xe2\xef"))
-    table[static_cast<unsigned char>(c)] = true;
+constexpr size_t kBlockBytes = 16;
+
+// Whether a character that some style escapes can start with this byte. It has no branch, so that the
+// compiler can test a block of bytes at once.
+constexpr uint8_t MayNeedEscape(uint8_t byte) {
+  uint8_t may = static_cast<uint8_t>(byte < 0x20);
+  for (const char start : {'"', '\\', '<', '>', '&', '\x7f', '\xc2', '\xe2', '\xef'})
+    may |= static_cast<uint8_t>(byte == static_cast<uint8_t>(start));
+  return may;
+}
+
+constexpr std::array<uint8_t, 256> kMayNeedEscape = [] {
+  std::array<uint8_t, 256> table{};
+  for (size_t byte = 0; byte < table.size(); ++byte) table[byte] = MayNeedEscape(byte);
   return table;
 }();
+
+// The place of the first such byte from `at` on, or the size of `text`.
+size_t SkipPlain(std::string_view text, size_t at) {
+  for (; at + kBlockBytes <= text.size(); at += kBlockBytes) {
+    uint8_t any = 0;
+    for (size_t i = 0; i < kBlockBytes; ++i) any |= MayNeedEscape(text[at + i]);
+    if (any != 0) break;
+  }
+  while (at < text.size() && kMayNeedEscape[static_cast<uint8_t>(text[at])] == 0) ++at;
+  return at;
+}
 
 struct Escaped {
   unsigned code_point = 0;
@@ -141,8 +160,7 @@ void AppendSorted(const Element& element, std::string& out) {
 void AppendString(std::string_view text, Escapes escapes, std::string& out) {
   out += '"';
   size_t copied = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (!kMayNeedEscape[static_cast<unsigned char>(text[i])]) continue;
+  for (size_t i = SkipPlain(text, 0); i < text.size(); i = SkipPlain(text, i + 1)) {
     const Escaped escaped = EscapeAtStart(text.substr(i), escapes);
     if (escaped.bytes == 0) continue;
     out.append(text, copied, i - copied);

@@ -62,6 +62,23 @@ TEST(DocumentsTest, ReadsFilesAsKubernetesDoes) {
   for (const auto& [input, want] : cases) EXPECT_EQ(Reread(input), want) << input;
 }
 
+TEST(SerializeTest, EscapesWhereverInATextTheyAreNeeded) {
+  const std::vector<std::tuple<std::string, Escapes, std::string>> cases = {
+      {"\"\\\n\x1f", Escapes::kRequired, R"(\"\\\n\u001f)"},
+      {"<\x7f€", Escapes::kRequired, "<\x7f€"},
+      {"<>&", Escapes::kHtml, R"(\u003c\u003e\u0026)"},
+      {"\x7f\u0085\u2028\uffff", Escapes::kYamlSafe, R"(\u007f\u0085\u2028\uffff)"},
+  };
+  for (const auto& [text, escapes, want] : cases) {
+    for (size_t place = 0; place <= 50; ++place) {
+      const auto padded = [&](const std::string& middle) {
+        return std::string(50, 'a').insert(place, middle);
+      };
+      EXPECT_EQ(Serialize(Value(padded(text)), {.escapes = escapes}), '"' + padded(want) + '"');
+    }
+  }
+}
+
 TEST(DocumentsTest, ErrorsGiveTheLine) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"a: 1\nb: .inf", "line 2: JSON cannot hold"},
