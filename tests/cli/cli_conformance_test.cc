@@ -5,6 +5,7 @@
 #include "tests/cli/harness.h"
 #include "tests/conformance/bundle/comparison.h"
 #include "tests/conformance/decisions/comparison.h"
+#include "tests/conformance/expectation.h"
 
 // The recorded cases through the command line's entry point. One session runs them all, so that each catalog
 // is read once.
@@ -28,7 +29,7 @@ class CliConformanceTest : public testing::Test {
     ASSERT_FALSE(cases.empty());
     for (const json::Value& recorded : cases) {
       SCOPED_TRACE(json::Text(recorded, "id"));
-      const json::Value& want = bundle::Expectation(recorded);
+      const json::Value& want = test::Expectation(recorded);
       if (!want.is_null() && json::At(recorded, "not_cli").is_null())
         check(json::At(recorded, "input"), want);
     }

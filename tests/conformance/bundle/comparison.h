@@ -10,11 +10,6 @@
 // Reads and compares the recorded cases about bundles, for the libraries and the command line alike.
 namespace chandler::bundle {
 
-// What a recorded case asks of Chandler; null if it leaves the answer open.
-inline const json::Value& Expectation(const json::Value& recorded) {
-  return json::At(recorded, json::At(recorded, "differs").is_null() ? "expect" : "chandler");
-}
-
 // May stand before a recorded error, and is no part of its message.
 inline constexpr std::string_view kTerminal = "terminal error: ";
 

@@ -1,4 +1,5 @@
 #include "tests/conformance/bundle/comparison.h"
+#include "tests/conformance/expectation.h"
 
 namespace chandler::bundle {
 namespace {
@@ -9,7 +10,7 @@ TEST(CrdUpgradeConformanceTest, AgreesWithEveryRecordedCase) {
   ASSERT_FALSE(cases.empty());
   for (const json::Value& recorded : cases) {
     SCOPED_TRACE(json::Text(recorded, "id"));
-    const json::Value& want = Expectation(recorded);
+    const json::Value& want = test::Expectation(recorded);
     if (want.is_null()) continue;
     const json::Value& input = json::At(recorded, "input");
     const auto problems = FindCrdProblems(OldCrd(input), WrittenCrd(input, "new"));

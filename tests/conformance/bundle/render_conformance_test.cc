@@ -1,5 +1,6 @@
 #include "services/resolver/bundle/render.h"
 #include "tests/conformance/bundle/comparison.h"
+#include "tests/conformance/expectation.h"
 
 namespace chandler::bundle {
 namespace {
@@ -17,7 +18,7 @@ TEST(RenderConformanceTest, AgreesWithEveryRecordedCase) {
   ASSERT_FALSE(cases.empty());
   for (const json::Value& recorded : cases) {
     SCOPED_TRACE(json::Text(recorded, "id"));
-    const json::Value& want = Expectation(recorded);
+    const json::Value& want = test::Expectation(recorded);
     if (want.is_null()) continue;
     absl::StatusOr<std::vector<json::Value>> objects = RenderCase(json::At(recorded, "input"));
     if (const std::string_view error = json::Text(want, "error"); !error.empty()) {

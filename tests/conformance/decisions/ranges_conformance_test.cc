@@ -2,6 +2,7 @@
 
 #include "services/resolver/version/catalog_range.h"
 #include "services/resolver/version/range.h"
+#include "tests/conformance/expectation.h"
 #include "tests/support/base/paths.h"
 
 namespace chandler::version {
@@ -25,7 +26,7 @@ TEST(RangesConformanceTest, BothDialectsGiveTheRecordedAnswers) {
   ASSERT_FALSE(cases.empty());
   for (const json::Value& c : cases) {
     const json::Value& input = json::At(c, "input");
-    const json::Value& want = json::At(c, json::Text(c, "differs").empty() ? "expect" : "chandler");
+    const json::Value& want = test::Expectation(c);
     if (want.is_null()) continue;
     SCOPED_TRACE(fmt::format("{}: {}", json::Text(c, "id"), Quote(json::Text(input, "range"))));
     if (json::Text(input, "syntax") == "blang") {

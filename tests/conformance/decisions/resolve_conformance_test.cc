@@ -1,6 +1,7 @@
 #include "services/resolver/select/deprecation.h"
 #include "services/resolver/select/resolve.h"
 #include "tests/conformance/decisions/comparison.h"
+#include "tests/conformance/expectation.h"
 #include "tests/support/base/matchers.h"
 
 namespace chandler::select {
@@ -54,7 +55,7 @@ TEST(ResolveConformanceTest, GivesTheRecordedBundlesConditionsAndErrors) {
   ASSERT_FALSE(cases.empty());
   for (const json::Value& c : cases) {
     SCOPED_TRACE(json::Text(c, "id"));
-    const json::Value& want = json::At(c, json::Text(c, "differs").empty() ? "expect" : "chandler");
+    const json::Value& want = test::Expectation(c);
     if (!want.is_null()) CheckDecision(json::At(c, "input"), want);
   }
 }

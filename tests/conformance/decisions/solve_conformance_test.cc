@@ -2,6 +2,7 @@
 
 #include "services/resolver/solve/solve.h"
 #include "tests/conformance/decisions/comparison.h"
+#include "tests/conformance/expectation.h"
 #include "tests/support/base/matchers.h"
 
 namespace chandler::solve {
@@ -47,7 +48,7 @@ TEST(SolveConformanceTest, GivesTheRecordedBundlesWhateverTheOrderOfRequests) {
   ASSERT_FALSE(cases.empty());
   for (const json::Value& c : cases) {
     SCOPED_TRACE(json::Text(c, "id"));
-    const json::Value& want = json::At(c, json::Text(c, "differs").empty() ? "expect" : "chandler");
+    const json::Value& want = test::Expectation(c);
     if (want.is_null()) continue;
     const select::CatalogList catalogs(select::CatalogsOf(json::At(c, "input")));
     Question question = QuestionOf(json::At(c, "input"));

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "services/status/aggregate/stored.h"
+#include "tests/conformance/expectation.h"
 #include "tests/support/base/matchers.h"
 #include "tests/support/base/paths.h"
 
@@ -28,7 +29,7 @@ inline void CheckAggregationCases(
   int compared = 0;
   for (const json::Value& c : ConformanceCases("aggregation")) {
     SCOPED_TRACE(json::Text(c, "id"));
-    const json::Value& expected = json::At(c, json::At(c, "differs").is_null() ? "expect" : "chandler");
+    const json::Value& expected = test::Expectation(c);
     if (expected.is_null()) continue;  // The answer is left open.
     const std::optional<conditions::Conditions> given = answer(json::At(c, "input"));
     if (!given) continue;
