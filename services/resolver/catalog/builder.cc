@@ -26,12 +26,9 @@ std::string_view Builder::Intern(std::string_view text) {
 
 void Builder::Add(const Blob& blob, std::string_view stored) {
   const std::string_view schema = blob.key.schema;
-  const std::string_view owner = schema == "olm.package" ? blob.key.name : blob.key.package;
-  const bool is_known = schema == "olm.bundle" || schema == "olm.channel" || schema == "olm.package" ||
-                        schema == "olm.deprecations";
-  if (owner.empty() || (!is_known && !schema.empty())) return;
+  if (blob.Owner().empty() || (!blob.HasKnownSchema() && !schema.empty())) return;
 
-  const std::string_view package_name = Intern(owner);
+  const std::string_view package_name = Intern(blob.Owner());
   Draft& draft = drafts_[package_name];
   draft.package.name = package_name;
   if (!stored.empty()) (draft.hasher ? *draft.hasher : draft.hasher.emplace()).Add(stored);

@@ -16,10 +16,13 @@ std::string Fault::ToText() const {
   return fmt::format("{}:{}: {}", Escaped(file), line, message);
 }
 
+bool IsRequirement(const Property& property) {
+  return property.type == "olm.package.required" || property.type == "olm.gvk.required" ||
+         property.type == "olm.label.required" || property.type == "olm.constraint";
+}
+
 std::string_view Bundle::DependencyType() const {
-  const auto found = std::ranges::find_if(properties, [](const Property& property) {
-    return property.type.ends_with(".required") || property.type == "olm.constraint";
-  });
+  const auto found = std::ranges::find_if(properties, IsRequirement);
   return found == properties.end() ? std::string_view() : found->type;
 }
 

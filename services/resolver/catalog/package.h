@@ -57,6 +57,9 @@ struct Property {
   std::string_view value;  // Compact JSON with sorted keys; not checked.
 };
 
+// Whether it declares a dependency.
+bool IsRequirement(const Property& property);
+
 struct Bundle {
   std::string_view name;
   std::string_view package;

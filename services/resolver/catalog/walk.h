@@ -14,6 +14,15 @@ struct Blob {
   BlobKey key;
   const json::Element& content;  // An object.
   Location location;
+
+  // The package that it belongs to, or "".
+  std::string_view Owner() const { return key.schema == "olm.package" ? key.name : key.package; }
+
+  // Whether the index reads its schema.
+  bool HasKnownSchema() const {
+    return key.schema == "olm.bundle" || key.schema == "olm.channel" || key.schema == "olm.package" ||
+           key.schema == "olm.deprecations";
+  }
 };
 
 // Visits the blobs of a folder or of one file until `visit` returns false: depth first, by name, and without

@@ -60,23 +60,21 @@ std::string EncodeInventory(const Inventory& inventory) {
   return text += kInventoryEnd;
 }
 
-// When the entry was written, if it is whole.
-std::optional<absl::Time> CheckEntry(const std::filesystem::path& entry) {
+bool IsWhole(const std::filesystem::path& entry) {
   const std::string inventory =
       ReadFile(entry / "inventory", std::numeric_limits<size_t>::max()).value_or("");
   std::vector<std::string_view> items = Split(inventory, '\0');
-  if (items.back() != kInventoryEnd) return std::nullopt;
+  if (items.back() != kInventoryEnd) return false;
   items.pop_back();
   struct stat found = {};
   for (const std::string_view item : items) {
     const size_t space = item.find(' ');
     if (lstat((entry / "files" / item.substr(space + 1)).c_str(), &found) != 0 ||
         ParseInteger<int64_t>(item.substr(0, space)) != (S_ISREG(found.st_mode) ? found.st_size : -1)) {
-      return std::nullopt;
+      return false;
     }
   }
-  if (stat((entry / "inventory").c_str(), &found) != 0) return std::nullopt;
-  return absl::FromTimeT(found.st_mtime);
+  return true;
 }
 
 }  // namespace
@@ -92,10 +90,8 @@ std::filesystem::path Cache::Shelf(Content content) const {
 std::optional<Image> Cache::Find(const Reference& reference, Content content) const {
   if (!IsDigest(reference.digest)) return std::nullopt;
   const std::filesystem::path entry = Shelf(content) / EntryName(reference.digest);
-  const std::optional<absl::Time> written = CheckEntry(entry);
-  if (!written) return std::nullopt;
-  return Image{
-      .reference = reference.Pinned(reference.digest), .folder = entry / "files", .unpacked_at = *written};
+  if (!IsWhole(entry)) return std::nullopt;
+  return Image{.reference = reference.Pinned(reference.digest), .folder = entry / "files"};
 }
 
 absl::StatusOr<Image> Cache::Add(const Reference& reference, Content content, const Filler& fill) {
@@ -117,10 +113,6 @@ absl::StatusOr<Image> Cache::Add(const Reference& reference, Content content, co
   std::filesystem::rename(draft, entry, error);
   if (std::optional<Image> image = Find(reference, content)) return *std::move(image);
   return CacheError(error ? error : std::make_error_code(std::errc::no_such_file_or_directory));
-}
-
-void Cache::Drop(std::string_view digest, Content content) {
-  if (IsDigest(digest)) Remove(Shelf(content) / EntryName(digest));
 }
 
 void Cache::KeepOnly(const StringSet& digests, Content content) {

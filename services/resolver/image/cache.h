@@ -31,7 +31,6 @@ class Cache {
   std::optional<Image> Find(const Reference& reference, Content content) const;
   absl::StatusOr<Image> Add(const Reference& reference, Content content, const Filler& fill)
       ABSL_LOCKS_EXCLUDED(publishing_);
-  void Drop(std::string_view digest, Content content);
   void KeepOnly(const StringSet& digests, Content content);
 
  private:

@@ -5,8 +5,6 @@
 #include <functional>
 #include <string>
 
-#include <absl/time/time.h>
-
 #include "services/resolver/image/reference.h"
 
 namespace chandler::image {
@@ -20,7 +18,6 @@ enum class Content {
 struct Image {
   Reference reference;  // Pinned, and in the repository that was asked for even if a mirror answered.
   std::filesystem::path folder;
-  absl::Time unpacked_at;  // In whole seconds.
 };
 
 // Told how many compressed bytes have arrived. Runs on the thread that serves all transfers, so it must

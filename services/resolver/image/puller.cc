@@ -137,8 +137,6 @@ std::optional<Image> Puller::Cached(const Reference& reference, Content content)
   return state_->cache.Find(reference, content);
 }
 
-void Puller::Drop(std::string_view digest, Content content) { state_->cache.Drop(digest, content); }
-
 void Puller::KeepOnly(const StringSet& digests, Content content) { state_->cache.KeepOnly(digests, content); }
 
 std::vector<absl::Status> Puller::SetCredentials(std::span<const CredentialDocument> documents) {

@@ -39,8 +39,7 @@ class Puller {
   // deleted at any moment, ask again after reading the folder to be sure that nothing was missed.
   std::optional<Image> Cached(const Reference& reference, Content content) const;
 
-  // These remove entries even while they are being read.
-  void Drop(std::string_view digest, Content content);
+  // Removes other entries even while they are being read.
   void KeepOnly(const StringSet& digests, Content content);
 
   // Replaces the credentials. For one registry key the later document wins. With no documents, the auth

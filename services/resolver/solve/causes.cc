@@ -126,9 +126,7 @@ class CauseTree {
     Cause& cause = causes_.emplace_back(Cause{Cause::Kind::kOneProvider, 0, ApiText(gvk)});
     for (NodeId id = 0; id < graph_.node_count(); ++id) {
       const catalog::Bundle& bundle = graph_.node(id).bundle();
-      if (reached_[id] &&
-          std::ranges::find(bundle.provides, gvk, &catalog::Api::gvk) != bundle.provides.end())
-        cause.bundles.emplace_back(bundle);
+      if (reached_[id] && Provides(bundle, gvk)) cause.bundles.emplace_back(bundle);
     }
   }
 

@@ -36,7 +36,7 @@ std::shared_ptr<const Held> Held::Parse(std::string_view package, std::string_vi
                              held->Keep(json::Text(value, "kind"))};
       held->provides_.push_back(&held->apis_.emplace_back(catalog::Api{gvk}));
       held->api_hashes_.push_back(absl::Hash<catalog::Gvk>()(gvk));
-    } else if (type == "olm.label" || IsRequirement({type})) {
+    } else if (type == "olm.label" || catalog::IsRequirement({type})) {
       held->properties_.push_back({held->Keep(type), held->Keep(json::Serialize(value))});
     }
   }

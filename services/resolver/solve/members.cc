@@ -21,7 +21,7 @@ bool MayHaveDependencies(const Member& member, const select::CatalogList& catalo
     const catalog::Package* package =
         from.snapshot == nullptr ? nullptr : from.snapshot->Find(member.request.package);
     return package != nullptr && std::ranges::any_of(package->bundles, [](const catalog::Bundle& bundle) {
-             return std::ranges::any_of(bundle.properties, IsRequirement);
+             return !bundle.DependencyType().empty();
            });
   });
 }

@@ -146,7 +146,7 @@ bool Requirement::PassedBy(const catalog::Bundle& bundle) const {
     case Kind::kPackage:
       return bundle.package == name && bundle.version && range.Contains(*bundle.version);
     case Kind::kApi:
-      return std::ranges::any_of(bundle.provides, [&](const catalog::Api* api) { return api->gvk == gvk(); });
+      return Provides(bundle, gvk());
     case Kind::kLabel:
       return HasLabel(bundle, name);
     case Kind::kAll:
@@ -187,11 +187,6 @@ std::vector<const Requirement*> Requirement::PositiveTerms() const {
   return found;
 }
 
-bool IsRequirement(const catalog::Property& property) {
-  return property.type == "olm.package.required" || property.type == "olm.gvk.required" ||
-         property.type == "olm.label.required" || property.type == "olm.constraint";
-}
-
 Requirement ParseRequirement(const catalog::Property& property) {
   if (property.value.size() > kMaxConstraintBytes)
     return {.name = fmt::format("an {} property of more than {} bytes", property.type, kMaxConstraintBytes)};
@@ -206,6 +201,10 @@ std::vector<Requirement> RequirementsOf(const catalog::Bundle& bundle) {
     if (!requirement.PassedBy(bundle)) requirements.push_back(std::move(requirement));
   }
   return requirements;
+}
+
+bool Provides(const catalog::Bundle& bundle, const catalog::Gvk& gvk) {
+  return std::ranges::find(bundle.provides, gvk, &catalog::Api::gvk) != bundle.provides.end();
 }
 
 std::string ApiText(const catalog::Gvk& gvk) {

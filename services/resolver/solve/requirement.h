@@ -41,11 +41,12 @@ struct Requirement {
   std::vector<const Requirement*> PositiveTerms() const;
 };
 
-bool IsRequirement(const catalog::Property& property);
 Requirement ParseRequirement(const catalog::Property& property);
 
 // In the order of its properties, without those that the bundle itself passes.
 std::vector<Requirement> RequirementsOf(const catalog::Bundle& bundle);
+
+bool Provides(const catalog::Bundle& bundle, const catalog::Gvk& gvk);
 
 // Such as `API Widget (example.com/v1)`; safe to print.
 std::string ApiText(const catalog::Gvk& gvk);

@@ -10,10 +10,6 @@ namespace {
 
 using catalog::Escaped;
 
-bool Provides(const catalog::Bundle& bundle, const catalog::Gvk& gvk) {
-  return std::ranges::find(bundle.provides, gvk, &catalog::Api::gvk) != bundle.provides.end();
-}
-
 class Vetting {
  public:
   Vetting(const Member& self, Members others, const select::Decision& decision)

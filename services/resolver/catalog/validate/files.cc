@@ -9,10 +9,6 @@ using catalog::Blob;
 using catalog::Field;
 using catalog::Shape;
 
-std::string_view OwnerOf(const Blob& blob) {
-  return blob.key.schema == "olm.package" ? blob.key.name : blob.key.package;
-}
-
 void CheckPackageProperty(const Blob& blob, const Field& value, const Report& report) {
   Shape shape;
   const std::string name = Quote(blob.key.name);
@@ -76,12 +72,10 @@ class BlobChecker {
 
   void Check(const Blob& blob) {
     const std::string_view schema = blob.key.schema;
-    const Report report{OwnerOf(blob), findings_};
+    const Report report{blob.Owner(), findings_};
     if (schema.empty() && report.package.empty())
       return report.Add(blob.location, "the document has no schema");
-    if (schema != "olm.package" && schema != "olm.channel" && schema != "olm.bundle" &&
-        schema != kDeprecations)
-      return;
+    if (!blob.HasKnownSchema()) return;
     if (report.package.empty()) return report.Add(blob.location, "the {} document names no package", schema);
     const std::string_view name = schema == kDeprecations ? report.package : blob.key.name;
     Place& last = places_[{std::string(report.package), std::string(schema), std::string(name)}];
@@ -116,7 +110,7 @@ class BlobChecker {
 void AddFaultsOfBrokenPackages(const std::filesystem::path& root, const catalog::Snapshot& snapshot,
                                std::vector<Finding>& findings) {
   catalog::WalkBlobs(root, [&](const Blob& blob) {
-    const catalog::Package* package = snapshot.Find(OwnerOf(blob));
+    const catalog::Package* package = snapshot.Find(blob.Owner());
     if (package == nullptr || !package->error) return true;
     catalog::Snapshot alone;
     catalog::Builder builder(alone);
