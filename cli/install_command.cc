@@ -1,13 +1,12 @@
 #include <ostream>
 
-#include <re2/re2.h>
-
 #include "cli/extension.h"
 #include "cli/output.h"
 #include "cli/question.h"
 #include "cli/request.h"
 #include "cli/settle.h"
 #include "cli/terminal.h"
+#include "libs/common/base/dns_names.h"
 #include "services/resolver/controllers/kinds.h"
 
 namespace chandler::cli {
@@ -27,11 +26,9 @@ const Option kInstallAccount = {.name = "--service-account",
 
 // The API server checks these too, but a manifest for Git never meets it here.
 absl::Status CheckInstallNames(const Invocation& invocation) {
-  static const RE2 label("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?");
-  static const RE2 subdomain(R"([a-z0-9]+((\.|-+)[a-z0-9]+)*)");
   for (const Option& option : {kPackage, kInstallNamespace, kInstallName, kInstallAccount, kChannel}) {
     for (const std::string& value : invocation.All(option)) {
-      if (RE2::FullMatch(value, option.name == kInstallNamespace.name ? label : subdomain)) continue;
+      if (option.name == kInstallNamespace.name ? IsDnsLabel(value) : IsDnsSubdomain(value)) continue;
       return absl::InvalidArgumentError(
           fmt::format("{} {} is not a valid name; use lower-case letters, digits and hyphens", option.name,
                       Quote(value)));

@@ -6,11 +6,12 @@
 #include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
 
+#include "libs/common/base/dns_names.h"
+
 namespace chandler::selector {
 namespace {
 
 constexpr size_t kMaxNameBytes = 63;
-constexpr size_t kMaxPrefixBytes = 253;
 
 bool IsName(std::string_view text) {
   return !text.empty() && text.size() <= kMaxNameBytes && absl::ascii_isalnum(text.front()) &&
@@ -19,17 +20,10 @@ bool IsName(std::string_view text) {
          });
 }
 
-bool IsDomainPart(std::string_view text) {
-  return !text.empty() && !text.starts_with('-') && !text.ends_with('-') &&
-         std::ranges::all_of(
-             text, [](char c) { return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-'; });
-}
-
 bool IsKey(std::string_view text) {
   const size_t slash = text.find('/');
   if (slash == std::string_view::npos) return IsName(text);
-  return slash <= kMaxPrefixBytes && std::ranges::all_of(Split(text.substr(0, slash), '.'), IsDomainPart) &&
-         IsName(text.substr(slash + 1));
+  return IsDnsSubdomain(text.substr(0, slash)) && IsName(text.substr(slash + 1));
 }
 
 absl::Status Malformed(std::string_view what, std::string_view text, std::string_view more) {

@@ -1,8 +1,8 @@
+#include "libs/common/base/dns_names.h"
 #include "libs/common/json/documents.h"
 #include "services/resolver/api/answers.h"
 #include "services/resolver/api/errors.h"
 #include "services/resolver/bundle/crd_upgrade.h"
-#include "services/resolver/bundle/names.h"
 #include "services/resolver/bundle/render.h"
 
 // The calls about a bundle's content.
@@ -83,7 +83,7 @@ absl::StatusOr<bundle::Bundle> BundleOf(const select::CatalogList& catalogs, con
 absl::Status Render(const select::CatalogList& catalogs, const BundlePuller& pull,
                     const std::stop_token& stop, const v1::RenderRequest& request,
                     v1::RenderResponse& response) {
-  if (!bundle::IsDnsLabel(request.install_namespace())) {
+  if (!IsDnsLabel(request.install_namespace())) {
     return absl::InvalidArgumentError(
         fmt::format("the install namespace {} is not a valid namespace name",
                     Quote(CutAtCharacter(request.install_namespace(), kMaxNameBytes))));

@@ -1,7 +1,7 @@
 #include "services/resolver/bundle/config.h"
 
+#include "libs/common/base/dns_names.h"
 #include "services/resolver/bundle/csv.h"
-#include "services/resolver/bundle/names.h"
 #include "services/resolver/bundle/shape.h"
 
 namespace chandler::bundle {
@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::string_view kWatchNamespace = "watchNamespace";
 constexpr std::string_view kDeploymentConfig = "deploymentConfig";
+constexpr std::string_view kLabelPattern = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";  // For messages.
 
 // The first thing that is wrong with it, or "". `given` is null if the key is absent.
 std::string WatchNamespaceMistake(const json::Value* given, const json::Value& csv,
@@ -24,8 +25,8 @@ std::string WatchNamespaceMistake(const json::Value* given, const json::Value& c
   const std::string_view name = json::Text(*given);
   const std::string field = "field " + Quote(kWatchNamespace);
   if (name.empty()) return field + " must have minimum length of 1 (len=0)";
-  if (name.size() > kMaxLabelBytes) {
-    return fmt::format("{} must have maximum length of {} (len={})", field, kMaxLabelBytes, name.size());
+  if (name.size() > kMaxDnsLabelBytes) {
+    return fmt::format("{} must have maximum length of {} (len={})", field, kMaxDnsLabelBytes, name.size());
   }
   if (!IsDnsLabel(name)) return fmt::format("{} must match pattern {}", field, Quote(kLabelPattern));
   if (name == install_namespace ? own : single) return "";

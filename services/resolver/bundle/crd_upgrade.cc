@@ -2,8 +2,8 @@
 
 #include <re2/re2.h>
 
+#include "libs/common/base/dns_names.h"
 #include "services/resolver/bundle/manifests.h"
-#include "services/resolver/bundle/names.h"
 #include "services/resolver/bundle/schema_diff.h"
 
 namespace chandler::bundle {

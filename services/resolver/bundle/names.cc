@@ -1,16 +1,15 @@
 #include "services/resolver/bundle/names.h"
 
-#include <re2/re2.h>
-
 #include "libs/common/base/digest.h"
+#include "libs/common/base/dns_names.h"
 
 namespace chandler::bundle {
 namespace {
 
 // The result is one byte over a label's limit when the two lengths add up to exactly 63.
 std::string JoinNames(std::string_view base, std::string_view suffix) {
-  if (base.size() + suffix.size() > kMaxLabelBytes)
-    base = CutAtCharacter(base, kMaxLabelBytes - 1 - suffix.size());
+  if (base.size() + suffix.size() > kMaxDnsLabelBytes)
+    base = CutAtCharacter(base, kMaxDnsLabelBytes - 1 - suffix.size());
   return fmt::format("{}-{}", base, suffix);
 }
 
@@ -31,17 +30,6 @@ std::string Base36(std::string number) {
 }
 
 }  // namespace
-
-bool IsDnsLabel(std::string_view text) {
-  static const RE2 pattern(kLabelPattern);
-  return text.size() <= kMaxLabelBytes && RE2::FullMatch(text, pattern);
-}
-
-bool IsDnsSubdomain(std::string_view text) {
-  constexpr size_t kMaxSubdomainBytes = 253;
-  static const RE2 pattern(R"([a-z0-9]+((-+|\.)[a-z0-9]+)*)");
-  return text.size() <= kMaxSubdomainBytes && RE2::FullMatch(text, pattern);
-}
 
 std::string_view AccountName(const json::Value& permission) {
   const std::string_view name = json::Text(permission, "serviceAccountName");
@@ -66,14 +54,14 @@ std::string RoleName(std::string_view csv_name, const json::Value& permission) {
       json::Serialize(json::Object{{"serviceAccountName", json::Text(permission, "serviceAccountName")},
                                    {"rules", PolicyRules(permission)}},
                       {.escapes = json::Escapes::kHtml, .sort_keys = false});
-  return JoinNames(fmt::format("{}-{}", csv_name.substr(0, kMaxLabelBytes), AccountName(permission)),
+  return JoinNames(fmt::format("{}-{}", csv_name.substr(0, kMaxDnsLabelBytes), AccountName(permission)),
                    Base36(Hasher(Hasher::Algorithm::kSha224).Add(text).Add("\n").Finish()));
 }
 
 ServingNames::ServingNames(std::string_view deployment) {
   constexpr std::string_view kSuffix = "service";
   std::string base(
-      deployment.substr(0, kMaxLabelBytes - 1 - kSuffix.size()));  // A Service's name is a label.
+      deployment.substr(0, kMaxDnsLabelBytes - 1 - kSuffix.size()));  // A Service's name is a label.
   std::ranges::replace(base, '.', '-');
   service = JoinNames(base, kSuffix);
   certificate = JoinNames(service, "cert");

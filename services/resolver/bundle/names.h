@@ -8,12 +8,6 @@
 // The names of generated objects. They must equal OLM v1's, so that its installs can be taken over.
 namespace chandler::bundle {
 
-inline constexpr size_t kMaxLabelBytes = 63;
-inline constexpr std::string_view kLabelPattern = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
-
-bool IsDnsLabel(std::string_view text);
-bool IsDnsSubdomain(std::string_view text);
-
 // The account of an entry in a CSV's permissions or clusterPermissions.
 std::string_view AccountName(const json::Value& permission);
 

@@ -1,8 +1,8 @@
 #include "services/resolver/bundle/render.h"
 
+#include "libs/common/base/dns_names.h"
 #include "services/resolver/bundle/deployment.h"
 #include "services/resolver/bundle/manifests.h"
-#include "services/resolver/bundle/names.h"
 #include "services/resolver/bundle/rbac.h"
 #include "services/resolver/bundle/validate.h"
 #include "services/resolver/bundle/webhooks.h"

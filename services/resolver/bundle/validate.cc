@@ -2,9 +2,9 @@
 
 #include <absl/strings/ascii.h>
 
+#include "libs/common/base/dns_names.h"
 #include "services/resolver/bundle/csv.h"
 #include "services/resolver/bundle/manifests.h"
-#include "services/resolver/bundle/names.h"
 
 namespace chandler::bundle {
 namespace {
@@ -14,8 +14,7 @@ using NameCounts = std::map<std::string_view, int>;
 
 constexpr std::string_view kSubdomainRule =
     "a lowercase RFC 1123 subdomain must consist of at most 253 lower case alphanumeric characters, '-' or "
-    "'.', "
-    "and must start and end with an alphanumeric character";
+    "'.', and must start and end with an alphanumeric character";
 
 // With control characters escaped, so that a name cannot forge a line.
 std::string Printable(std::string_view name) {
@@ -93,8 +92,7 @@ class Validator {
     for (const Webhook& webhook : webhooks_) {
       if (webhook.type != kConversionWebhook) continue;
       Add("bundle contains conversion webhook {} and supports install modes [{}] - conversion webhooks are "
-          "only "
-          "supported for bundles that only support AllNamespaces install mode",
+          "only supported for bundles that only support AllNamespaces install mode",
           Quote(webhook.name), listed);
     }
   }

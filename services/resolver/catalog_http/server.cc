@@ -8,6 +8,7 @@
 #include <re2/re2.h>
 #include <spdlog/spdlog.h>
 
+#include "libs/common/base/dns_names.h"
 #include "libs/common/base/gzip.h"
 #include "libs/common/metrics/metrics.h"
 #include "services/resolver/catalog_http/headers.h"
@@ -22,7 +23,6 @@ constexpr absl::Duration kMaxTransfer = absl::Minutes(5);
 constexpr uint64_t kMinGzipBytes = 1024;
 constexpr uint64_t kMaxGzipInMemoryBytes = uint64_t{1} << 20;
 constexpr size_t kBytesBetweenStopChecks = size_t{256} << 10;
-constexpr size_t kMaxNameBytes = 253;
 constexpr char kJsonLines[] = "application/jsonl";
 
 // A slow client holds only its own thread, and an idle server holds none. For the listening thread.
@@ -61,11 +61,6 @@ void Refuse(httplib::Response& response, int code, std::string_view text) {
   response.status = code;
   response.set_header("X-Content-Type-Options", "nosniff");
   response.set_content(fmt::format("{}\n", text), "text/plain; charset=utf-8");
-}
-
-bool IsSubdomain(std::string_view name) {
-  static const LazyRE2 kSubdomain = {R"([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)"};
-  return name.size() <= kMaxNameBytes && RE2::FullMatch({name.data(), name.size()}, *kSubdomain);
 }
 
 // Nullopt if a parameter is unknown.
@@ -169,7 +164,7 @@ void Answer(const Finder& find, const httplib::Request& request, httplib::Respon
     response.set_header("Allow", "GET, HEAD");
     return Refuse(response, 405, "Method Not Allowed");
   }
-  if (!IsSubdomain(name)) {
+  if (!IsDnsSubdomain(name)) {
     return Refuse(
         response, 400,
         "invalid catalog name: it must be a DNS subdomain of at most 253 lower-case letters, digits, "

@@ -5,6 +5,7 @@
 #include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
+#include "libs/common/base/dns_names.h"
 #include "libs/common/base/release.h"
 #include "libs/common/json/documents.h"
 #include "services/status/aggregate/reasons.h"
@@ -116,7 +117,7 @@ absl::StatusOr<Settings> ReadClusterOperator(const json::Value& entry) {
                                       {"unsupportedPlatform", Kind::bool_},
                                       {"unsupportedMessage", Kind::string}}));
   Settings settings = SettingsNamed(json::Text(entry, "name"));
-  if (settings.name.size() > 253 || !RE2::FullMatch(settings.name, "[a-z0-9]+(([.]|-+)[a-z0-9]+)*")) {
+  if (!IsDnsSubdomain(settings.name)) {
     return Expected("name", "a DNS subdomain");
   }
   const auto read_text = [&](std::string_view field, std::string& text) {

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "services/resolver/bundle/names.h"
+#include "libs/common/base/dns_names.h"
 #include "services/resolver/catalog/validate/report.h"
 
 // The rules that need only the index.
@@ -141,7 +141,7 @@ void CheckRules(const catalog::Package& package, const catalog::Location* deprec
     report.Add(at, "the defaultChannel {} is not a channel of package {}", Quote(package.default_channel),
                name);
   }
-  if (!bundle::IsDnsLabel(package.name))
+  if (!IsDnsLabel(package.name))
     report.Add(at, "the package name {} is not a DNS label: at most 63 of a-z, 0-9 and inner hyphens", name);
   for (const catalog::Channel& channel : package.channels) CheckChannel(channel, report);
   CheckBundles(package, report);
