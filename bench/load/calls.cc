@@ -163,7 +163,7 @@ void TimeRpc(const Rpc& rpc, std::vector<grpc::GenericStub>& stubs, const std::s
   if (!tally.failure.empty() || tally.times.empty())
     throw std::runtime_error(name + " failed: " + tally.failure);
   const auto calls = std::ssize(tally.times);
-  fmt::print("| {} | {:.0f} | {} | {} | {} | {} | {} | {} |\n", name,
+  fmt::print("| {} | {:.1f} | {} | {} | {} | {} | {} | {} |\n", name,
              static_cast<double>(calls) / absl::ToDoubleSeconds(absl::Now() - start),
              Percentile(tally.times, 50), Percentile(tally.times, 99), tally.refusals,
              Ms(meter.Cpu() / calls), Ms(api_server.Cpu() / calls), meter.PeakMib());

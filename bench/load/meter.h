@@ -12,7 +12,7 @@ namespace chandler::load {
 // Starts a Markdown table.
 void PrintHeading(const std::vector<std::string_view>& columns);
 
-// In milliseconds, with three digits or more.
+// In milliseconds, with fewer decimals the longer it is.
 std::string Ms(absl::Duration time);
 
 // The time that `percent` of `times` do not exceed, as Ms gives it; a dash if there are none.
