@@ -39,14 +39,15 @@ void ParseWithLibyaml(const std::filesystem::path& folder) {
   }
 }
 
-Medians TimeIndexing(benchmark::State& state, const std::filesystem::path& folder,
+Medians TimeIndexing(benchmark::State& state, Clock clock, const std::filesystem::path& folder,
                      void (*parse)(const std::filesystem::path&)) {
-  return TimeByTurns(
-      state, Clock::kCpu, [&] { LoadCatalog(folder, {.digests = false}); }, [&] { parse(folder); });
+  return TimeByTurns(state, clock, [&] { LoadCatalog(folder, {.digests = false}); }, [&] { parse(folder); });
 }
 
+// In elapsed time, since YAML files are parsed on several threads.
 void IndexRichYaml(benchmark::State& state) {
-  Report(state, TimeIndexing(state, RealCatalog(kRich), ParseWithLibyaml), "bare libyaml", 1.5);
+  Report(state, TimeIndexing(state, Clock::kWall, RealCatalog(kRich), ParseWithLibyaml),
+         "bare libyaml on one thread", 1.5);
 }
 
 void IndexRichJson(benchmark::State& state) {
@@ -59,11 +60,11 @@ void IndexRichJson(benchmark::State& state) {
     return absl::OkStatus();
   });
   Require(read.ok() && file.flush(), "cannot write the catalog as JSON");
-  Report(state, TimeIndexing(state, folder.path(), ParseWithSimdjson), "bare simdjson", 3);
+  Report(state, TimeIndexing(state, Clock::kCpu, folder.path(), ParseWithSimdjson), "bare simdjson", 3);
 }
 
 void IndexLeanJson(benchmark::State& state) {
-  Report(state, TimeIndexing(state, RealCatalog(kLean), ParseWithSimdjson), "bare simdjson", 3);
+  Report(state, TimeIndexing(state, Clock::kCpu, RealCatalog(kLean), ParseWithSimdjson), "bare simdjson", 3);
 }
 
 double HeapBytes() {

@@ -9,17 +9,9 @@
 namespace chandler::controllers {
 
 BundleIdentity BundleIdentity::Of(const catalog::Bundle& bundle) {
-  json::Array properties = json::Items(json::Parse(solve::RecordProperties(bundle)).value_or(nullptr));
-  for (const catalog::Property& property : bundle.properties) {
-    if (property.type != "olm.maxOpenShiftVersion") continue;
-    // As a string, since the number 4.10 would come back as 4.1.
-    const json::Value text = property.value.starts_with('"') ? json::Parse(property.value).value_or(nullptr)
-                                                             : json::Value(property.value);
-    properties.push_back(json::Object{{"type", property.type}, {"value", text}});
-  }
   return {std::string(bundle.package),       std::string(bundle.name),
           std::string(bundle.version->text), std::optional<std::string>(bundle.version->release),
-          std::string(bundle.image),         json::Serialize(properties)};
+          std::string(bundle.image),         solve::RecordProperties(bundle)};
 }
 
 std::optional<BundleIdentity> BundleIdentity::Of(const TextMap& annotations) {

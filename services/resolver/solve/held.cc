@@ -7,9 +7,12 @@
 namespace chandler::solve {
 
 std::string RecordProperties(const catalog::Bundle& bundle) {
-  json::Array list;
+  json::Value record;
+  json::Array& list = record.emplace_array();
   const auto add = [&](std::string_view type, json::Value value) {
-    list.emplace_back(json::Object{{"type", type}, {"value", std::move(value)}});
+    json::Object& item = list.emplace_back(json::Object(2)).get_object();
+    item.emplace("type", type);
+    item.emplace("value", std::move(value));
   };
   add("olm.package", json::Object{{"packageName", bundle.package},
                                   {"version", bundle.version ? bundle.version->text : std::string_view("")}});
@@ -21,7 +24,13 @@ std::string RecordProperties(const catalog::Bundle& bundle) {
     if (IsRequirement(property) || property.type == "olm.label")
       add(property.type, json::Parse(property.value).value_or(nullptr));
   }
-  return json::Serialize(list);
+  for (const catalog::Property& property : bundle.properties) {
+    if (property.type != "olm.maxOpenShiftVersion") continue;
+    // As a string, since the number 4.10 would come back as 4.1.
+    add(property.type, property.value.starts_with('"') ? json::Parse(property.value).value_or(nullptr)
+                                                       : json::Value(property.value));
+  }
+  return json::Serialize(record);
 }
 
 std::shared_ptr<const Held> Held::Parse(std::string_view package, std::string_view bundle_name,

@@ -11,8 +11,8 @@
 
 namespace chandler::solve {
 
-// All that solving needs to know of a bundle, as a compact JSON array of {type, value}. Revisions keep it for
-// good, so every later release must read it.
+// All that solving needs to know of a bundle, and its olm.maxOpenShiftVersion, as a compact JSON array of
+// {type, value}. Revisions keep it for good, so every later release must read it.
 std::string RecordProperties(const catalog::Bundle& bundle);
 
 // A bundle that a cluster has, whether or not a catalog still does. It owns its data and never changes.

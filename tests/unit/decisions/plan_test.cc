@@ -225,11 +225,13 @@ TEST(PlanTest, KnowsWhoNeedsAMember) {
 
 TEST(HeldTest, ReadsWhatRevisionsRecordAndIgnoresWhatIsMalformed) {
   const auto snapshot =
-      sample::Load(Line("a", {Provides("A") + Needs("b", "1.x") + "{type: olm.deprecated}"}));
+      sample::Load(Line("a", {"{type: olm.maxOpenShiftVersion, value: 4.9}," + Provides("A") +
+                              Needs("b", "1.x") + "{type: olm.deprecated}"}));
   const std::string recorded =
       R"([{"type":"olm.package","value":{"packageName":"a","version":"1.0.0"}},)"
       R"({"type":"olm.gvk","value":{"group":"x.io","kind":"A","version":"v1"}},)"
-      R"({"type":"olm.package.required","value":{"packageName":"b","versionRange":"1.x"}}])";
+      R"({"type":"olm.package.required","value":{"packageName":"b","versionRange":"1.x"}},)"
+      R"({"type":"olm.maxOpenShiftVersion","value":"4.9"}])";
   EXPECT_EQ(RecordProperties(snapshot->Find("a")->bundles.front()), recorded);
   const auto held = Held::Parse("a", "a.v1", "1.0.0", recorded);
   ASSERT_EQ(held->requirements().size(), 1);
