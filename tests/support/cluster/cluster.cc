@@ -24,17 +24,19 @@ std::string RunOrThrow(const std::vector<std::string>& command) {
 // Brings the cluster up once, and down after the last test.
 class Lifetime : public testing::Environment {
  public:
+  void Borrow(std::filesystem::path dir) {
+    dir_ = std::move(dir);
+    ReadVariables();
+  }
+
+  std::filesystem::path dir() const { return dir_.empty() ? BuildDir() / "test-cluster" : dir_; }
+
   const TextMap& Variables() {
     if (!variables_.empty()) return variables_;
     if (std::exchange(started_, true)) throw std::runtime_error("the cluster did not start");
     RunScript("cluster", {"down"});
     RunScript("cluster", {"up", "--secure", "--owner", std::to_string(getpid())});
-    const std::string dump = RunOrThrow({"bash", "-c", R"(. "$0" && env -0)", ClusterDir() / "env"});
-    for (const std::string_view line : Split(dump, '\0')) {
-      const size_t equals = line.find('=');
-      if (equals != std::string_view::npos)
-        variables_.emplace(line.substr(0, equals), line.substr(equals + 1));
-    }
+    ReadVariables();
     return variables_;
   }
 
@@ -43,6 +45,16 @@ class Lifetime : public testing::Environment {
   }
 
  private:
+  void ReadVariables() {
+    const std::string dump = RunOrThrow({"bash", "-c", R"(. "$0" && env -0)", dir() / "env"});
+    for (const std::string_view line : Split(dump, '\0')) {
+      const size_t equals = line.find('=');
+      if (equals != std::string_view::npos)
+        variables_.emplace(line.substr(0, equals), line.substr(equals + 1));
+    }
+  }
+
+  std::filesystem::path dir_;
   bool started_ = false;
   TextMap variables_;
 };
@@ -87,7 +99,9 @@ void ClusterTest::TearDown() {
   }
 }
 
-std::filesystem::path ClusterDir() { return BuildDir() / "test-cluster"; }
+void BorrowCluster(std::filesystem::path dir) { lifetime->Borrow(std::move(dir)); }
+
+std::filesystem::path ClusterDir() { return lifetime->dir(); }
 
 std::string ClusterEnv(std::string_view name) { return lifetime->Variables().at(std::string(name)); }
 

@@ -24,6 +24,9 @@ class ClusterTest : public testing::Test {
   std::vector<size_t> log_sizes_;
 };
 
+// Uses the cluster that runs in `dir` instead, and leaves it running. Call it before anything else here.
+void BorrowCluster(std::filesystem::path dir);
+
 std::filesystem::path ClusterDir();
 
 // A variable of the cluster's env file, such as "CHANDLER_REGISTRY".

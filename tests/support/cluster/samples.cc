@@ -119,8 +119,8 @@ std::string PushBundle(const SampleBundle& bundle) {
   return PushFolder("bundle", folder.path(), fmt::format("bundles/{}:latest", bundle.package));
 }
 
-std::string PushCatalog(const std::string& name, const std::vector<SampleBundle>& bundles,
-                        std::string_view extra_blobs) {
+std::string PushPinnedCatalog(const std::string& name, const std::vector<SampleBundle>& bundles,
+                              std::string_view extra_blobs) {
   json::Array blobs;
   std::map<std::string, json::Array> channels;
   for (const SampleBundle& bundle : bundles) {
@@ -142,9 +142,12 @@ std::string PushCatalog(const std::string& name, const std::vector<SampleBundle>
   const TempDir folder = TempDir::Create().value();
   WriteSample(folder.path() / "catalog.json", text);
   WriteSample(folder.path() / "extra.yaml", extra_blobs);
-  const std::string repository_and_tag = fmt::format("catalogs/{}:latest", name);
-  PushFolder("catalog", folder.path(), repository_and_tag);
-  return ClusterEnv("CHANDLER_REGISTRY") + "/" + repository_and_tag;
+  return PushFolder("catalog", folder.path(), fmt::format("catalogs/{}:latest", name));
+}
+
+std::string PushCatalog(const std::string& name, const std::vector<SampleBundle>& bundles,
+                        std::string_view extra_blobs) {
+  return fmt::format("{}:latest", Split(PushPinnedCatalog(name, bundles, extra_blobs), '@').front());
 }
 
 }  // namespace chandler::test

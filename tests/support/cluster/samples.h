@@ -39,4 +39,8 @@ std::string PushBundle(const SampleBundle& bundle);
 std::string PushCatalog(const std::string& name, const std::vector<SampleBundle>& bundles,
                         std::string_view extra_blobs = "");
 
+// The same, but the reference is by digest.
+std::string PushPinnedCatalog(const std::string& name, const std::vector<SampleBundle>& bundles,
+                              std::string_view extra_blobs = "");
+
 }  // namespace chandler::test
