@@ -16,6 +16,8 @@ constexpr Backoff kReconcileBackoff = {absl::Milliseconds(5), absl::Seconds(10)}
 // to other keys and this one keeps waiting in the queue.
 constexpr absl::Duration kWritePatience = absl::Milliseconds(500);
 
+constexpr absl::Duration kSpareWorkerLinger = absl::Seconds(2);
+
 }  // namespace
 
 // The names are controller-runtime's, so that existing dashboards work.
@@ -46,7 +48,7 @@ struct Controller::Metrics {
     }
     readings.Add("controller_runtime_active_workers", "Turns in progress.", labels,
                  static_cast<double>(turns.size()));
-    readings.Add("controller_runtime_max_concurrent_reconciles", "Workers in the pool.", labels,
+    readings.Add("controller_runtime_max_concurrent_reconciles", "The most workers that it may have.", labels,
                  controller.options_.workers);
     readings.Add("workqueue_depth", "Keys waiting for a worker.", queue_labels,
                  static_cast<double>(controller.queue_.waiting()));
@@ -108,8 +110,8 @@ Controller::Controller(Options options, kube::Client& client, Reconciler reconci
 Controller::~Controller() { Stop(); }
 
 void Controller::Stop() {
-  for (std::jthread& worker : workers_) worker.request_stop();
-  workers_.clear();
+  stop_.request_stop();
+  threads_.Drain();
 }
 
 void Controller::Watch(mirror::Mirror& mirror, KeyMapper mapper) {
@@ -129,11 +131,35 @@ void Controller::Start() {
   UpdatePause();
   subscriptions_.push_back(
       metrics::OnScrape([this](metrics::Readings& readings) { metrics_->Read(*this, readings); }));
-  for (int i = 0; i < options_.workers; ++i) {
-    workers_.emplace_back([this](const std::stop_token& stop) {
-      while (const std::optional<std::string> key = queue_.Take(stop)) TakeTurn(*key);
-    });
+  const absl::MutexLock lock(&mutex_);
+  HireUnlessOneIsIdle();
+}
+
+void Controller::HireUnlessOneIsIdle() {
+  if (idle_workers_ > 0 || workers_ == options_.workers) return;
+  ++workers_;
+  ++idle_workers_;
+  threads_.Run([this] { Work(); });
+}
+
+void Controller::Work() {
+  const absl::MutexLock lock(&mutex_);
+  while (!stop_.stop_requested()) {
+    const absl::Time deadline = idle_workers_ > 1 ? absl::Now() + kSpareWorkerLinger : absl::InfiniteFuture();
+    mutex_.Unlock();
+    const std::optional<std::string> key = queue_.Take(stop_.get_token(), deadline);
+    mutex_.Lock();
+    if (!key && idle_workers_ > 1) break;
+    if (!key) continue;
+    --idle_workers_;
+    HireUnlessOneIsIdle();
+    mutex_.Unlock();
+    TakeTurn(*key);
+    mutex_.Lock();
+    ++idle_workers_;
   }
+  --workers_;
+  --idle_workers_;
 }
 
 void Controller::Enqueue(const std::string& key) {

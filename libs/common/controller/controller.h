@@ -2,10 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
-#include <thread>
 #include <vector>
 
+#include "libs/common/base/thread_pool.h"
 #include "libs/common/controller/leader.h"
 #include "libs/common/controller/pass.h"
 #include "libs/common/controller/work_queue.h"
@@ -23,7 +24,7 @@ struct Outcome {
 // Works from the present state of `key`. An error is retried with a growing delay.
 using Reconciler = std::function<absl::StatusOr<Outcome>(const std::string& key, Pass& pass)>;
 
-// The keys that a change concerns. Runs on a mirror's thread, so it must not block.
+// The keys that a change concerns. Runs on the mirrors' thread, so it must not block.
 using KeyMapper = std::function<std::vector<std::string>(const mirror::Delta&)>;
 
 // Maps an object to its name.
@@ -32,13 +33,14 @@ std::vector<std::string> ByName(const mirror::Delta& delta);
 // Maps an object to the value that `indexer` gives it, before and after the change, unless that is empty.
 KeyMapper ByIndex(mirror::Indexer indexer);
 
-// Runs one Reconciler on a pool of workers. It stands still while a mirror that it watches is not
-// current, and while this replica does not lead. Declare it after whatever the reconciler uses.
+// Runs one Reconciler on as many workers as have a key, and one more. It stands still while a mirror that it
+// watches is not current, and while this replica does not lead. Declare it after whatever the reconciler
+// uses.
 class Controller {
  public:
   struct Options {
-    std::string name;  // For logs and metrics.
-    int workers = 1;
+    std::string name;          // For logs and metrics.
+    int workers = 1;           // At most.
     Leader* leader = nullptr;  // Null for a controller that every replica runs.
   };
 
@@ -72,6 +74,8 @@ class Controller {
   };
 
   void UpdatePause() ABSL_LOCKS_EXCLUDED(mutex_);
+  void HireUnlessOneIsIdle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Work() ABSL_LOCKS_EXCLUDED(mutex_);
   void TakeTurn(const std::string& key) ABSL_LOCKS_EXCLUDED(mutex_);
   void Reconcile(const std::string& key, Memory& memory);
 
@@ -82,10 +86,13 @@ class Controller {
   WorkQueue queue_;
   absl::Mutex mutex_;
   bool started_ ABSL_GUARDED_BY(mutex_) = false;
+  int workers_ ABSL_GUARDED_BY(mutex_) = 0;
+  int idle_workers_ ABSL_GUARDED_BY(mutex_) = 0;
   StringMap<Memory> memories_ ABSL_GUARDED_BY(mutex_);
   std::vector<const mirror::Mirror*> mirrors_;
   std::vector<Subscription> subscriptions_;
-  std::vector<std::jthread> workers_;
+  std::stop_source stop_;
+  ThreadPool threads_{options_.workers};
 };
 
 }  // namespace chandler::controller

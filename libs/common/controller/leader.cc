@@ -40,11 +40,10 @@ kube::Call Bounded(kube::Call call, const std::stop_token& stop) {
 
 }  // namespace
 
-Leader::Leader(kube::Config config, mirror::Channel watcher, std::string ns, std::string lease_name)
+Leader::Leader(kube::Config config, const mirror::Channel& watcher, std::string ns, std::string lease_name)
     : client_(std::move(config)),
       ref_{{"coordination.k8s.io", "v1", "Lease"}, std::move(ns), std::move(lease_name)},
-      mirror_(std::move(watcher),
-              {.gvk = ref_.gvk, .ns = ref_.ns, .field_selector = "metadata.name=" + ref_.name},
+      mirror_(watcher, {.gvk = ref_.gvk, .ns = ref_.ns, .field_selector = "metadata.name=" + ref_.name},
               {.fields = {"spec.holderIdentity"}}),
       news_(mirror_.OnChange(std::bind_front(&Leader::Hear, this))) {}
 

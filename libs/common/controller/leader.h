@@ -19,7 +19,7 @@ class Leader {
  public:
   // The Lease has a connection of its own, so that a busy controller cannot delay a renewal. News from
   // `watcher` only makes it look sooner: every decision rests on the API server's own answer.
-  Leader(kube::Config config, mirror::Channel watcher, std::string ns, std::string lease_name);
+  Leader(kube::Config config, const mirror::Channel& watcher, std::string ns, std::string lease_name);
   // Releases the Lease: stop the controllers first.
   ~Leader();
 

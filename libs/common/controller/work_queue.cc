@@ -54,15 +54,17 @@ std::optional<std::string> WorkQueue::TryTake(absl::Time now) {
   return TakeLocked(now);
 }
 
-std::optional<std::string> WorkQueue::Take(const std::stop_token& stop) {
+std::optional<std::string> WorkQueue::Take(const std::stop_token& stop, absl::Time deadline) {
   const std::stop_callback wake(stop, [this] {
     const absl::MutexLock waking(&mutex_);
     changed_.SignalAll();
   });
   const absl::MutexLock lock(&mutex_);
   while (!stop.stop_requested()) {
-    if (std::optional<std::string> key = TakeLocked(absl::Now())) return key;
-    changed_.WaitWithDeadline(&mutex_, timers_.empty() ? absl::InfiniteFuture() : timers_.begin()->first);
+    const absl::Time now = absl::Now();
+    if (std::optional<std::string> key = TakeLocked(now); key || now >= deadline) return key;
+    changed_.WaitWithDeadline(&mutex_,
+                              timers_.empty() ? deadline : std::min(deadline, timers_.begin()->first));
   }
   return std::nullopt;
 }

@@ -33,8 +33,9 @@ class WorkQueue {
 
   // The key is the caller's until it calls Done. Nullopt if none is due at `now`.
   std::optional<std::string> TryTake(absl::Time now) ABSL_LOCKS_EXCLUDED(mutex_);
-  // Waits for a key. Nullopt once `stop` is requested.
-  std::optional<std::string> Take(const std::stop_token& stop) ABSL_LOCKS_EXCLUDED(mutex_);
+  // Waits for a key. Nullopt once `stop` is requested or `deadline` has passed.
+  std::optional<std::string> Take(const std::stop_token& stop, absl::Time deadline = absl::InfiniteFuture())
+      ABSL_LOCKS_EXCLUDED(mutex_);
   void Done(const std::string& key) ABSL_LOCKS_EXCLUDED(mutex_);
 
   size_t waiting() const ABSL_LOCKS_EXCLUDED(mutex_);

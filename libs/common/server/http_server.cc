@@ -3,6 +3,7 @@
 #include <httplib.h>
 
 #include "libs/common/base/text.h"
+#include "libs/common/base/thread_pool.h"
 
 namespace chandler::server {
 
@@ -19,6 +20,17 @@ absl::StatusOr<Address> ParseAddress(std::string_view text) {
 
 namespace {
 
+class Connections : public httplib::TaskQueue {
+ public:
+  explicit Connections(int threads) : threads_(threads) {}
+
+  void enqueue(std::function<void()> serve) override { threads_.Run(std::move(serve)); }
+  void shutdown() override { threads_.Drain(); }
+
+ private:
+  ThreadPool threads_;
+};
+
 std::unique_ptr<httplib::Server> MakeHttpServer(HttpServer::Transport transport) {
   if (transport == HttpServer::kPlain) return std::make_unique<httplib::Server>();
   return std::make_unique<httplib::SSLServer>([transport](SSL_CTX& context) {
@@ -34,7 +46,7 @@ std::unique_ptr<httplib::Server> MakeHttpServer(HttpServer::Transport transport)
 }  // namespace
 
 HttpServer::HttpServer(int threads, Transport transport) : server_(MakeHttpServer(transport)) {
-  server_->new_task_queue = [threads] { return new httplib::ThreadPool(threads); };
+  server_->new_task_queue = [threads] { return new Connections(threads); };
   // The library's default adds SO_REUSEPORT, under which a second server would share the port unnoticed.
   server_->set_socket_options([](socket_t socket) {
     const int on = 1;
