@@ -53,8 +53,9 @@ TEST_F(InstallTest, InstallsTheBundleAsOneRevisionHeldInSecrets) {
       }));
     }
   }
-  EXPECT_THAT(phases, testing::ElementsAre("policies", "identity", "configuration", "crds", "roles",
-                                           "bindings", "deploy"));
+  EXPECT_THAT(phases,
+              testing::ElementsAre("policies", "identity", "configuration", "crds", "roles", "bindings",
+                                   "condition", "condition-role", "condition-binding", "deploy"));
 }
 
 TEST_F(InstallTest, IsNotInstalledUntilTheWorkloadIsAvailable) {

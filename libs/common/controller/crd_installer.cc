@@ -41,8 +41,7 @@ absl::StatusOr<Outcome> CrdInstaller::Reconcile(const std::string& name, Pass& p
   }
   ASSIGN_OR_RETURN(json::Value crd, json::ParseDocument(manifests_.at(name)));
   if (must_widen) {
-    ASSIGN_OR_RETURN(const std::string reply, pass.client().Send(kube::Get({kube::kCrdKind, "", name})));
-    ASSIGN_OR_RETURN(const json::Value whole, json::Parse(reply));
+    ASSIGN_OR_RETURN(const json::Value whole, pass.client().ReadJson(kube::Get({kube::kCrdKind, "", name})));
     absl::StatusOr<json::Value> widened = predecessor_.widen(whole, std::move(crd));
     if (!widened.ok()) {
       spdlog::error("leaving CRD {} as it is: {}", name, widened.status());

@@ -22,9 +22,12 @@ Events::Events(kube::Client& client, std::string controller)
 void Events::Record(Event event) {
   const absl::Time now = absl::Now();
   const absl::MutexLock lock(&mutex_);
-  absl::erase_if(latest_, [&](const auto& entry) { return now - entry.second.second > kRepeatWindow; });
+  if (now > swept_ + kRepeatWindow) {
+    swept_ = now;
+    absl::erase_if(latest_, [&](const auto& entry) { return now - entry.second.second > kRepeatWindow; });
+  }
   auto& [note, time] = latest_[event.subject_uid];
-  if (note == event.note) return;
+  if (note == event.note && now - time <= kRepeatWindow) return;
   note = event.note;
   time = now;
   spdlog::log(event.is_warning ? spdlog::level::warn : spdlog::level::info, "{} {}: {}",

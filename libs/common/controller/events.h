@@ -37,6 +37,7 @@ class Events {
   absl::Mutex mutex_;
   std::deque<Event> waiting_ ABSL_GUARDED_BY(mutex_);
   StringMap<std::pair<std::string, absl::Time>> latest_ ABSL_GUARDED_BY(mutex_);  // For each subject.
+  absl::Time swept_ ABSL_GUARDED_BY(mutex_);  // When `latest_` last lost its old entries.
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::jthread thread_;
 };

@@ -2,8 +2,8 @@
 
 namespace chandler::controller {
 
-json::Value FieldsOf(const kube::Object& object) {
-  return object.fields.empty() ? json::Value() : json::Parse(object.fields).value_or(nullptr);
+json::Value FieldsOf(const kube::Object& object, std::string_view path) {
+  return object.fields.empty() ? json::Value() : json::ParsePart(object.fields, path).value_or(nullptr);
 }
 
 json::Object ControllerReference(const kube::Gvk& gvk, const kube::Object& owner) {
@@ -29,7 +29,7 @@ void Pass::Wrote(const mirror::Store& mirror, const kube::Object& result) {
 }
 
 absl::Status Pass::SetStatus(const mirror::Mirror& mirror, kube::Object& object, const json::Value& status) {
-  if (json::At(FieldsOf(object), "status") == status) return absl::OkStatus();
+  if (FieldsOf(object, "status") == status) return absl::OkStatus();
   const json::Array patch = {
       json::Object{
           {"op", "replace"}, {"path", "/metadata/resourceVersion"}, {"value", object.resource_version}},

@@ -10,8 +10,8 @@
 
 namespace chandler::controller {
 
-// The projected fields of `object` as a tree; null if it has none.
-json::Value FieldsOf(const kube::Object& object);
+// The projected fields of `object`, or those at a dotted path, as a tree; null if it has none.
+json::Value FieldsOf(const kube::Object& object, std::string_view path = {});
 
 // An entry for metadata.ownerReferences that makes `owner` the controller.
 json::Object ControllerReference(const kube::Gvk& gvk, const kube::Object& owner);

@@ -24,6 +24,9 @@ inline constexpr int kMaxDepth = 512;
 // Reads exactly one JSON value. Of repeated keys the last wins.
 absl::StatusOr<Value> Parse(std::string_view text);
 
+// Builds only the part at a dotted path, which is null if it is missing. For text without repeated keys.
+absl::StatusOr<Value> ParsePart(std::string_view text, std::string_view path);
+
 enum class Escapes {
   kRequired,  // Only those that JSON demands.
   kHtml,      // Also < > & U+2028 U+2029, as Go writes them; some of OLM's hashes depend on it.

@@ -36,7 +36,7 @@ Value ToTree(const Element& element) {
 }
 
 // simdjson does the reading because Boost.JSON 1.81 rounds decimals wrongly: 0.3 would not stay 0.3.
-absl::StatusOr<Value> Parse(std::string_view text) {
+absl::StatusOr<Value> ParsePart(std::string_view text, std::string_view path) {
   simdjson::dom::parser parser;
   simdjson::dom::element root;
   simdjson::error_code error = parser.allocate(text.size(), kMaxDepth);
@@ -44,7 +44,13 @@ absl::StatusOr<Value> Parse(std::string_view text) {
   if (error != simdjson::SUCCESS) {
     return absl::InvalidArgumentError(fmt::format("invalid JSON: {}", simdjson::error_message(error)));
   }
+  if (path.empty()) return ToTree(root);
+  for (const std::string_view key : Split(path, '.')) {
+    if (root.at_key(key).get(root) != simdjson::SUCCESS) return Value();
+  }
   return ToTree(root);
 }
+
+absl::StatusOr<Value> Parse(std::string_view text) { return ParsePart(text, {}); }
 
 }  // namespace chandler::json

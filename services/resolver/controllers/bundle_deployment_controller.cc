@@ -58,7 +58,7 @@ BundleDeploymentController::BundleDeploymentController(const Services& services,
 
 bool BundleDeploymentController::IsRukpakRunning() const {
   return std::ranges::any_of(rukpak_.All(), [](const kube::ObjectPtr& deployment) {
-    return json::Integer(controller::FieldsOf(*deployment), "spec.replicas") > 0;
+    return json::Integer(controller::FieldsOf(*deployment, "spec.replicas")) > 0;
   });
 }
 

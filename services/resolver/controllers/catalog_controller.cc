@@ -95,7 +95,7 @@ Pulls<PulledCatalog>::State CatalogController::Pull(const kube::Object& catalog,
 // Gives the catalog its name label, and the finalizer for as long as it is served.
 absl::Status CatalogController::Mark(kube::Object& catalog, controller::Pass& pass) const {
   const bool is_served =
-      !catalog.deleted && json::Text(controller::FieldsOf(catalog), "spec.availabilityMode") != "Unavailable";
+      !catalog.deleted && json::Text(controller::FieldsOf(catalog, "spec.availabilityMode")) != "Unavailable";
   if (!catalog.deleted && catalog.name.size() <= kube::kMaxLabelValue &&
       Lookup(catalog.labels, select::kCatalogNameLabel) != catalog.name) {
     RETURN_IF_ERROR(pass.PatchMetadata(

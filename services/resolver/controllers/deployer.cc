@@ -7,8 +7,11 @@
 namespace chandler::controllers {
 namespace {
 
+// A revision reports once it has stood still for two seconds, so this runs out only behind a backlog.
+constexpr absl::Duration kVerdictPatience = absl::Seconds(10);
+
 json::Value TemplateOf(const kube::Object& deployment) {
-  return json::At(controller::FieldsOf(deployment), "spec.template");
+  return controller::FieldsOf(deployment, "spec.template");
 }
 
 std::string AnnotationOf(const json::Value& spec_template, std::string_view key) {
@@ -95,14 +98,38 @@ absl::StatusOr<Deployer::Result> Deployer::Deploy(const Subject& subject,
     result.deployment = *stored;
     if (!target) target = held;
   }
+  const int64_t generation = result.deployment ? result.deployment->generation : 0;
   absl::Status written = target ? Converge(subject, *target, result, pass) : absl::OkStatus();
   if (written.ok() && !result.obstacle) {
     pulls_.Forget(subject.owner().Key());
+    if (result.deployment) {
+      result.quiet_until = AwaitVerdict(subject.owner().Key(), *result.deployment,
+                                        result.deployment->generation != generation);
+    }
     if (has_new_choice) written = DeleteUnusedSecrets(subject, *result.deployment, pass.client());
   }
   if (absl::IsAborted(written) || absl::IsAlreadyExists(written)) return written;
   if (!written.ok()) result.obstacle = Obstacle{Obstacle::kRetrying, std::string(written.message()), true};
   return result;
+}
+
+absl::Time Deployer::AwaitVerdict(const std::string& key, const kube::Object& deployment,
+                                  bool is_just_written) {
+  const absl::MutexLock lock(&mutex_);
+  if (is_just_written) awaited_[key] = absl::Now() + kVerdictPatience;
+  const auto awaited = awaited_.find(key);
+  if (awaited == awaited_.end()) return absl::InfinitePast();
+  if (json::Integer(controller::FieldsOf(deployment, "status.observedGeneration")) != deployment.generation)
+    return awaited->second;
+  awaited_.erase(awaited);
+  return absl::InfinitePast();
+}
+
+void Deployer::Forget(const kube::Gvk& kind, const std::string& name) {
+  const std::string key = rollout::Owner{kind.kind, name}.Key();
+  pulls_.Forget(key);
+  const absl::MutexLock lock(&mutex_);
+  awaited_.erase(key);
 }
 
 absl::Status Deployer::Install(const Subject& subject, std::optional<kube::Object> deployment,
@@ -188,9 +215,11 @@ absl::Status Deployer::StoreSecrets(const Subject& subject, std::vector<json::Va
     if (mirrors_.secrets.Find(ref.name, ref.ns)) continue;
     json::Edit(secret, "metadata")["ownerReferences"].emplace_array().push_back(
         controller::ControllerReference(subject.mirror.gvk(), subject.object));
-    RETURN_IF_ERROR(
-        Prefixed("storing the bundle's objects",
-                 pass.Write(mirrors_.secrets, kube::Create(ref, json::Serialize(secret))).status()));
+    const absl::StatusOr<kube::Object> stored =
+        pass.Write(mirrors_.secrets, kube::Create(ref, json::Serialize(secret)));
+    RETURN_IF_ERROR(Prefixed("storing the bundle's objects", stored.status()));
+    json::Edit(secret, "metadata")["uid"] = stored->uid;
+    mirrors_.fresh_secrets.Keep(stored->uid, json::Serialize(secret));
   }
   return absl::OkStatus();
 }

@@ -17,8 +17,9 @@ class Deployer {
  public:
   struct Result {
     std::optional<Obstacle> obstacle;
-    std::optional<kube::Object> deployment;         // The subject's own, as last seen or written.
-    absl::Time quiet_until = absl::InfinitePast();  // A pull is under way, and worth no status before then.
+    std::optional<kube::Object> deployment;  // The subject's own, as last seen or written.
+    // A pull or rollout has just begun, and is worth no status before then.
+    absl::Time quiet_until = absl::InfinitePast();
 
     // How the subject's turn ends once its status is written.
     absl::StatusOr<controller::Outcome> Outcome() const;
@@ -40,9 +41,7 @@ class Deployer {
                        controller::Pass& pass) const;
 
   // Cancels the pull for a subject that is going.
-  void Forget(const kube::Gvk& kind, const std::string& name) {
-    pulls_.Forget(rollout::Owner{kind.kind, name}.Key());
-  }
+  void Forget(const kube::Gvk& kind, const std::string& name) ABSL_LOCKS_EXCLUDED(mutex_);
 
   // Clears the disk cache of bundles that no deployment holds.
   void CollectBundles();
@@ -53,6 +52,9 @@ class Deployer {
   // Replaces `spec_template` with one for `target` and stores its Secrets, or else notes the obstacle.
   absl::Status Renew(const Subject& subject, const BundleIdentity& target, json::Value& spec_template,
                      Result& result, controller::Pass& pass);
+  // Until when to wait for the deployment's own word on its present template.
+  absl::Time AwaitVerdict(const std::string& key, const kube::Object& deployment, bool is_just_written)
+      ABSL_LOCKS_EXCLUDED(mutex_);
   Pulls<PulledBundle>::State Pull(const Subject& subject, const absl::StatusOr<image::Reference>& reference);
   absl::Status StoreSecrets(const Subject& subject, std::vector<json::Value> secrets,
                             controller::Pass& pass) const;
@@ -66,6 +68,8 @@ class Deployer {
   const bundle::CertificateProvider provider_;
   controller::Events& events_;
   mirror::Mirror operator_conditions_;  // Only to hear of changes, so its absence holds nothing back.
+  absl::Mutex mutex_;
+  StringMap<absl::Time> awaited_ ABSL_GUARDED_BY(mutex_);  // The results of AwaitVerdict, by the owner's key.
   Listeners<const std::string&> pulled_;
   Pulls<PulledBundle> pulls_;  // By the owner's key.
 };

@@ -64,7 +64,7 @@ Obstacle BundleObstacle(Obstacle::Kind kind, const BundleIdentity& target, const
                             Quote(target.version), cause)};
 }
 
-std::variant<Draft, Obstacle> DraftBundle(kube::Client& client, const Subject& subject,
+std::variant<Draft, Obstacle> DraftBundle(rollout::Actor& actor, const Subject& subject,
                                           const BundleIdentity& target, const PulledBundle& pulled,
                                           bundle::CertificateProvider provider) {
   Draft draft = {.objects = pulled.plain_objects,
@@ -90,7 +90,7 @@ std::variant<Draft, Obstacle> DraftBundle(kube::Client& client, const Subject& s
   // An account that was written for OLM v1 has no rights to these, and few operators use them.
   std::vector<json::Value> condition =
       OperatorConditionObjects(content, target.package.empty() ? content.csv_name() : target.name, ns);
-  if (const absl::Status rights = rollout::Actor(client, subject.account).CheckRights(condition);
+  if (const absl::Status rights = actor.CheckRights(condition);
       absl::IsPermissionDenied(rights) && !content.MentionsOperatorCondition()) {
     draft.doubts.push_back(fmt::format("the operator gets no OperatorCondition, because {}", rights));
   } else {

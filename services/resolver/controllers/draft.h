@@ -8,6 +8,7 @@
 #include "services/resolver/controllers/identity.h"
 #include "services/resolver/controllers/images.h"
 #include "services/resolver/controllers/subject.h"
+#include "services/resolver/rollout/actor.h"
 
 namespace chandler::controllers {
 
@@ -34,7 +35,7 @@ bool IsCurrent(const Subject& subject, const BundleIdentity& target, const TextM
 Obstacle BundleObstacle(Obstacle::Kind kind, const BundleIdentity& target, const absl::Status& cause);
 
 // Renders a pulled bundle, with its OperatorCondition. The draft points into `pulled`.
-std::variant<Draft, Obstacle> DraftBundle(kube::Client& client, const Subject& subject,
+std::variant<Draft, Obstacle> DraftBundle(rollout::Actor& actor, const Subject& subject,
                                           const BundleIdentity& target, const PulledBundle& pulled,
                                           bundle::CertificateProvider provider);
 

@@ -21,7 +21,7 @@ constexpr char kCollectBundlesKey[] = "/collect-bundles";
 constexpr absl::Duration kCollectBundlesPeriod = absl::Minutes(10);
 
 std::string PackageOfExtension(const kube::Object& extension) {
-  return std::string(json::Text(controller::FieldsOf(extension), "spec.source.catalog.packageName"));
+  return std::string(json::Text(controller::FieldsOf(extension, "spec.source.catalog.packageName")));
 }
 
 }  // namespace
@@ -107,9 +107,6 @@ absl::StatusOr<controller::Outcome> ExtensionController::Converge(Extension& ext
     result.obstacle = Obstacle{Obstacle::kRetrying, "catalog content unavailable and no revision installed"};
   }
 
-  // The deployment may have been read after the revisions, and its status must not be ahead of them.
-  const Extension latest(extension.object, services_.mirrors);
-  if (latest.installed_revision != extension.installed_revision) return controller::Outcome::At(now);
   const ExtensionFacts facts = {
       .deprecations = select::DeprecationConditions(plan.decision.package, verdict.request.channels,
                                                     extension.installed ? extension.installed->name : ""),
@@ -118,7 +115,12 @@ absl::StatusOr<controller::Outcome> ExtensionController::Converge(Extension& ext
       .held_back = plan.held_back,
       .is_needed = verdict.is_needed,
       .upgrade = AvailableUpgrade(extension, verdict, catalogs)};
-  RETURN_IF_ERROR(Report(extension, ExtensionStatus(extension, facts, now), pass));
+  const json::Value status = ExtensionStatus(extension, facts, now);
+  if (status == json::At(extension.fields, "status")) return result.Outcome();
+  // The deployment may have been read after the revisions, and its status must not be ahead of them.
+  if (Extension(extension.object, services_.mirrors).installed_revision != extension.installed_revision)
+    return controller::Outcome::At(now);
+  RETURN_IF_ERROR(Report(extension, status, pass));
   return result.Outcome();
 }
 

@@ -27,7 +27,7 @@ Condition ProgressingOfObstacle(const Obstacle& obstacle) {
 
 Condition ProgressingOfDeployment(const kube::Object* deployment) {
   const conditions::Conditions all =
-      conditions::FromJson(json::Items(controller::FieldsOf(*deployment), "status.conditions"));
+      conditions::FromJson(json::Items(controller::FieldsOf(*deployment, "status.conditions")));
   const Condition* own = conditions::Find(all, kProgressing);
   if (own == nullptr || own->observed_generation != deployment->generation) {
     return {kProgressing, Truth::kTrue, "RollingOut", "Revision is rolling out."};
@@ -65,9 +65,8 @@ conditions::Condition ProgressingCondition(const std::optional<Obstacle>& obstac
 }
 
 json::Value ExtensionStatus(const Extension& extension, const ExtensionFacts& facts, absl::Time now) {
-  const json::Value deployment_fields =
-      facts.deployment == nullptr ? json::Value() : controller::FieldsOf(*facts.deployment);
-  const json::Value& rolled_up = json::At(deployment_fields, "status");
+  const json::Value rolled_up =
+      facts.deployment == nullptr ? json::Value() : controller::FieldsOf(*facts.deployment, "status");
   Condition progressing = ProgressingCondition(facts.obstacle, facts.deployment);
   if (progressing.reason == "Succeeded" && !facts.held_back.empty())
     progressing.message += "; " + facts.held_back;

@@ -51,7 +51,7 @@ const rollout::Revision* InstalledRevision(const std::vector<rollout::Revision>&
 std::optional<BundleIdentity> HeldBundle(const kube::Object* deployment) {
   if (deployment == nullptr) return std::nullopt;
   return BundleIdentity::Of(
-      json::TextMembers(controller::FieldsOf(*deployment), "spec.template.metadata.annotations"));
+      json::TextMembers(controller::FieldsOf(*deployment, "spec.template.metadata.annotations")));
 }
 
 }  // namespace chandler::controllers

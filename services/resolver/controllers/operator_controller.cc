@@ -14,7 +14,7 @@ namespace {
 using conditions::Truth;
 
 std::string PackageOfOperator(const kube::Object& object) {
-  return std::string(json::Text(controller::FieldsOf(object), "spec.packageName"));
+  return std::string(json::Text(controller::FieldsOf(object, "spec.packageName")));
 }
 
 std::string RevisionOwnerOf(const kube::Object& object) {
@@ -121,7 +121,7 @@ absl::StatusOr<controller::Outcome> OperatorController::Reconcile(const std::str
   kube::Object object = *stored;
   const Participant participant = ParticipantOf(*stored);
   const conditions::Conditions said =
-      conditions::FromJson(json::Items(controller::FieldsOf(object), "status.conditions"));
+      conditions::FromJson(json::Items(controller::FieldsOf(object, "status.conditions")));
   Findings findings;
   if (object.deleted) {
     const Removal removal = {operators_,
@@ -220,7 +220,7 @@ absl::Status OperatorController::Report(kube::Object& object, Findings findings,
   }
   const absl::Time now = absl::Now();
   conditions::Conditions all =
-      conditions::FromJson(json::Items(controller::FieldsOf(object), "status.conditions"));
+      conditions::FromJson(json::Items(controller::FieldsOf(object, "status.conditions")));
   for (conditions::Condition condition : {findings.resolved, *findings.installed}) {
     condition.observed_generation = object.generation;
     conditions::Set(all, std::move(condition), now);
@@ -230,7 +230,7 @@ absl::Status OperatorController::Report(kube::Object& object, Findings findings,
   if (!findings.image.empty()) status["resolvedBundleResource"] = findings.image;
   if (child && findings.installed->status == Truth::kTrue) {
     status["installedBundleResource"] =
-        json::Text(controller::FieldsOf(*child), "spec.template.spec.source.image.ref");
+        json::Text(controller::FieldsOf(*child, "spec.template.spec.source.image.ref"));
   }
   return pass.SetStatus(operators_, object, status);
 }

@@ -4,7 +4,6 @@
 
 #include "libs/operator_condition/objects.h"
 #include "services/resolver/bundle/crd_upgrade.h"
-#include "services/resolver/rollout/actor.h"
 #include "services/resolver/rollout/inventory.h"
 
 namespace chandler::controllers {
@@ -52,7 +51,7 @@ absl::Status CheckApis(kube::Client& client, const bundle::Bundle* content,
       "the bundle needs APIs that the cluster does not serve: {}{}", fmt::join(missing, ", "), hint));
 }
 
-void CheckCrds(kube::Client& client, const Subject& subject, const std::vector<json::Value>& objects,
+void CheckCrds(rollout::Actor& actor, const std::vector<json::Value>& objects,
                std::vector<absl::Status>& findings) {
   std::vector<const json::Value*> crds;
   std::vector<kube::Call> calls;
@@ -62,8 +61,7 @@ void CheckCrds(kube::Client& client, const Subject& subject, const std::vector<j
     crds.push_back(&object);
     calls.push_back(kube::Get(std::move(ref)));
   }
-  const std::vector<absl::StatusOr<std::string>> replies =
-      rollout::Actor(client, subject.account).SendAll(std::move(calls));
+  const std::vector<absl::StatusOr<std::string>> replies = actor.SendAll(std::move(calls));
   for (size_t i = 0; i < replies.size(); ++i) {
     if (absl::IsNotFound(replies[i].status())) continue;
     const absl::StatusOr<json::Value> live = replies[i].ok() ? json::Parse(*replies[i]) : replies[i].status();
@@ -73,13 +71,13 @@ void CheckCrds(kube::Client& client, const Subject& subject, const std::vector<j
 
 }  // namespace
 
-std::vector<absl::Status> Preflight(kube::Client& client, const Subject& subject, const Draft& draft,
-                                    bundle::CertificateProvider provider) {
+std::vector<absl::Status> Preflight(kube::Client& client, rollout::Actor& actor, const Subject& subject,
+                                    const Draft& draft, bundle::CertificateProvider provider) {
   std::vector<absl::Status> findings = {CheckServerVersion(client, draft.content),
                                         CheckApis(client, draft.content, draft.objects, provider),
-                                        rollout::Actor(client, subject.account).CheckRights(draft.objects)};
+                                        actor.CheckRights(draft.objects)};
   if (findings.back().ok() && subject.checks_crds && !draft.has_live_crds)
-    CheckCrds(client, subject, draft.objects, findings);
+    CheckCrds(actor, draft.objects, findings);
   std::erase(findings, absl::OkStatus());
   return findings;
 }

@@ -33,6 +33,7 @@ Preparation::Preparation(kube::Client& client, const rollout::Mirrors& mirrors, 
       target_(target),
       held_(std::move(held)),
       provider_(provider),
+      actor_(client, subject.account),
       revisions_(rollout::ToRevisions(mirrors.sets.Indexed(subject.owner().Key()))) {}
 
 bool Preparation::IsTarget(const TextMap& annotations) const {
@@ -49,14 +50,14 @@ absl::StatusOr<image::Reference> Preparation::Image() const {
 std::variant<Draft, Obstacle> Preparation::Compose(const PulledBundle* pulled) const {
   std::variant<Draft, Obstacle> outcome = pulled == nullptr
                                               ? DraftRetained(client_, *subject_.retained, system_namespace_)
-                                              : DraftBundle(client_, subject_, target_, *pulled, provider_);
+                                              : DraftBundle(actor_, subject_, target_, *pulled, provider_);
   // A bundle that was rolled back to keeps the newer CRDs when it is rendered again, too.
   const std::string_view left =
       Lookup(held_, IsTarget(held_) ? kRolledBackFromAnnotation : rollout::kVersionAnnotation);
   auto* draft = std::get_if<Draft>(&outcome);
   if (draft == nullptr || (pulled != nullptr && (!IsTarget(held_) || left.empty()))) return outcome;
   draft->annotations[kRolledBackFromAnnotation] = left.empty() ? target_.version : left;
-  const absl::Status kept = KeepLiveCrds(client_, subject_, revisions_, *draft);
+  const absl::Status kept = KeepLiveCrds(actor_, subject_, revisions_, *draft);
   return kept.ok() ? std::move(outcome) : RollbackObstacle(target_.version, kept);
 }
 
@@ -64,8 +65,8 @@ std::optional<Obstacle> Preparation::Gate() const {
   const rollout::Revision* replaced = InstalledRevision(revisions_);
   if (subject_.rolls_back || replaced == nullptr || IsTarget(held_) || IsTarget(replaced->object.annotations))
     return std::nullopt;
-  rollout::Actor actor(client_, subject_.account);
-  const absl::StatusOr<std::optional<std::string>> hold = UpgradeHold(actor, *replaced);
+
+  const absl::StatusOr<std::optional<std::string>> hold = UpgradeHold(actor_, *replaced);
   if (!hold.ok()) return Retried(BundleObstacle(Obstacle::kRetrying, target_, hold.status()));
   if (!*hold) return std::nullopt;
   return Obstacle{Obstacle::kRetrying,
@@ -82,8 +83,7 @@ absl::StatusOr<rollout::Packed> Preparation::Pack(Draft draft) const {
 }
 
 std::variant<Preparation::Prepared, Obstacle> Preparation::Run(const PulledBundle* pulled) const {
-  rollout::Actor actor(client_, subject_.account);
-  if (const absl::Status& account = actor.AccountExists(); !account.ok()) {
+  if (const absl::Status& account = actor_.AccountExists(); !account.ok()) {
     return Retried(
         {Obstacle::kNoAccount,
          fmt::format("operation cannot proceed due to the following validation error(s): {}", account)});
@@ -92,7 +92,7 @@ std::variant<Preparation::Prepared, Obstacle> Preparation::Run(const PulledBundl
   if (auto* obstacle = std::get_if<Obstacle>(&composed)) return std::move(*obstacle);
   auto& draft = std::get<Draft>(composed);
 
-  const std::vector<absl::Status> findings = Preflight(client_, subject_, draft, provider_);
+  const std::vector<absl::Status> findings = Preflight(client_, actor_, subject_, draft, provider_);
   absl::Status refusal;
   if (!findings.empty()) {
     refusal = absl::FailedPreconditionError(fmt::format("{}", fmt::join(findings, "\n")));

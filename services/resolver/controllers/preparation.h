@@ -47,6 +47,7 @@ class Preparation {
   const BundleIdentity& target_;
   const TextMap held_;
   const bundle::CertificateProvider provider_;
+  mutable rollout::Actor actor_;  // One for all the steps, so that the account is looked up once.
   const std::vector<rollout::Revision> revisions_;
 };
 

@@ -23,7 +23,7 @@ kube::Query OnlyThis(const kube::Ref& ref) {
 
 // The error never quotes the Secret.
 absl::StatusOr<std::string> DockerConfigOf(const kube::Object& secret) {
-  const TextMap data = json::TextMembers(controller::FieldsOf(secret), "data");
+  const TextMap data = json::TextMembers(controller::FieldsOf(secret, "data"));
   for (const std::string_view key : {".dockerconfigjson", ".dockercfg"}) {
     std::string document;
     if (!data.contains(key) || !absl::Base64Unescape(ToAbsl(Lookup(data, key)), &document)) continue;

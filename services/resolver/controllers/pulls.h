@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -57,9 +58,10 @@ class Pulls {
       return found->second->state;
     Retire(key);
     if (stopped_) return {.started = absl::Now()};
-    Run& run =
+    const Run& run =
         *(runs_[key] = std::make_unique<Run>(Run{.job = std::move(job), .state = {.started = absl::Now()}}));
-    run.thread = std::jthread([this, key, &run](const std::stop_token& stop) { Work(key, run, stop); });
+    lanes_[run.job.registry].unstarted.push_back(key);
+    StartWhatFits(run.job.registry);
     return run.state;
   }
 
@@ -89,8 +91,29 @@ class Pulls {
     std::jthread thread;
   };
 
+  // A registry's jobs. One gets its thread with its first turn, so that a thousand that wait cost no more
+  // than keys.
+  struct Lane {
+    int busy = 0;
+    std::deque<std::string> unstarted;  // Some may have been forgotten or replaced since.
+  };
+
+  void StartWhatFits(const std::string& registry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    Lane& lane = lanes_[registry];
+    for (; lane.busy < kJobsPerRegistry && !lane.unstarted.empty(); lane.unstarted.pop_front()) {
+      const auto found = runs_.find(lane.unstarted.front());
+      if (found == runs_.end() || found->second->thread.joinable() || found->second->job.registry != registry)
+        continue;
+      Run& run = *found->second;
+      ++lane.busy;
+      run.thread = std::jthread(
+          [this, key = found->first, &run](const std::stop_token& stop) { Work(key, run, stop); });
+    }
+    if (lane.busy == 0) lanes_.erase(registry);
+  }
+
   void Retire(const std::string& key) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    if (auto node = runs_.extract(key)) {
+    if (auto node = runs_.extract(key); node && node.mapped()->thread.joinable()) {
       node.mapped()->thread.request_stop();
       node.mapped()->state.result.reset();
       retired_.push_back(std::move(node.mapped()));
@@ -101,14 +124,10 @@ class Pulls {
   void Work(const std::string& key, Run& run, const std::stop_token& stop) ABSL_LOCKS_EXCLUDED(mutex_) {
     const Job& job = run.job;
     const auto may_start = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
-      const auto busy = busy_.find(job.registry);
-      return stop.stop_requested() || busy == busy_.end() || busy->second < kJobsPerRegistry;
+      const auto lane = lanes_.find(job.registry);
+      return stop.stop_requested() || lane == lanes_.end() || lane->second.busy < kJobsPerRegistry;
     };
     for (int failures = 0;;) {
-      {
-        const absl::MutexLock lock(&mutex_, absl::Condition(&may_start));
-        ++busy_[job.registry];
-      }
       const std::stop_token hurry = NextHurry();  // Taken first, so that none is missed.
       absl::StatusOr<T> result = job.run(stop);
       failures = result.ok() ? 0 : failures + 1;
@@ -116,14 +135,17 @@ class Pulls {
       if (!result.ok() && job.is_final(result.status())) pause = absl::InfiniteDuration();
       {
         const absl::MutexLock lock(&mutex_);
-        if (--busy_[job.registry] == 0) busy_.erase(job.registry);
+        --lanes_[job.registry].busy;
+        StartWhatFits(job.registry);
         if (stop.stop_requested()) break;
         run.state.result = std::move(result);
       }
       wake_(key);
       if (pause == absl::InfiniteDuration()) break;
       SleepUnlessEither(pause, stop, failures > 0 ? hurry : std::stop_token());
+      const absl::MutexLock lock(&mutex_, absl::Condition(&may_start));
       if (stop.stop_requested()) break;
+      ++lanes_[job.registry].busy;
     }
     const absl::MutexLock lock(&mutex_);
     run.ended = true;
@@ -133,7 +155,7 @@ class Pulls {
   absl::Mutex mutex_;
   StringMap<std::unique_ptr<Run>> runs_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::unique_ptr<Run>> retired_ ABSL_GUARDED_BY(mutex_);  // Cancelled, and not yet ended.
-  StringMap<int> busy_ ABSL_GUARDED_BY(mutex_);
+  StringMap<Lane> lanes_ ABSL_GUARDED_BY(mutex_);
   bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
 };
 

@@ -6,6 +6,7 @@
 #include "services/resolver/rollout/actor.h"
 #include "services/resolver/rollout/content.h"
 #include "services/resolver/rollout/names.h"
+#include "services/resolver/rollout/teardown.h"
 
 namespace chandler::controllers {
 namespace {
@@ -46,14 +47,10 @@ void FindMisfits(const json::Value& kept, const json::Value& old, const std::set
     if (std::ranges::count(served, version) == 0)
       misfits.push_back(fmt::format("CRD {} no longer serves {}, which that bundle needs", name, version));
   }
-  constexpr std::string_view kWebhook = "spec.conversion.webhook.clientConfig.service";
-  const json::Value& service = json::At(kept, kWebhook);
-  const kube::Ref ref = {{"", "v1", "Service"},
-                         std::string(json::Text(service, "namespace")),
-                         std::string(json::Text(service, "name"))};
-  const bool is_new = !old.is_null() && json::At(old, kWebhook).is_null();
-  if (!service.is_null() && json::Items(kept, "spec.versions").size() > 1 &&
-      (is_new || dropped.contains(ref)))
+  const std::optional<kube::Ref> service = rollout::ConversionService(kept);
+  const bool is_new =
+      !old.is_null() && json::At(old, "spec.conversion.webhook.clientConfig.service").is_null();
+  if (service && (is_new || dropped.contains(*service)))
     misfits.push_back(fmt::format("CRD {} now needs a conversion webhook, which that bundle lacks", name));
 }
 
@@ -95,7 +92,7 @@ std::variant<Draft, Obstacle> DraftRetained(kube::Client& client, const rollout:
   return draft;
 }
 
-absl::Status KeepLiveCrds(kube::Client& client, const Subject& subject,
+absl::Status KeepLiveCrds(rollout::Actor& actor, const Subject& subject,
                           const std::vector<rollout::Revision>& revisions, Draft& draft) {
   ASSIGN_OR_RETURN(const std::vector<kube::Ref> listed, rollout::ObjectsOfActive(revisions));
   std::set<kube::Ref> dropped(listed.begin(), listed.end());
@@ -111,7 +108,7 @@ absl::Status KeepLiveCrds(kube::Client& client, const Subject& subject,
   std::vector<kube::Call> calls;
   calls.reserve(crds.size());
   for (const auto& [ref, place] : crds) calls.push_back(kube::Get(ref));
-  const auto replies = rollout::Actor(client, subject.account).SendAll(std::move(calls));
+  const auto replies = actor.SendAll(std::move(calls));
 
   std::vector<std::string> misfits;
   auto next_reply = replies.begin();

@@ -21,7 +21,7 @@ std::variant<Draft, Obstacle> DraftRetained(kube::Client& client, const rollout:
 
 // Gives `draft` the subject's CRDs as the cluster has them, its own and those that later bundles added, so
 // that no stored field is pruned. FailedPrecondition if the draft's operator could not work with them.
-absl::Status KeepLiveCrds(kube::Client& client, const Subject& subject,
+absl::Status KeepLiveCrds(rollout::Actor& actor, const Subject& subject,
                           const std::vector<rollout::Revision>& revisions, Draft& draft);
 
 }  // namespace chandler::controllers

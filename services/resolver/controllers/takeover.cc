@@ -208,7 +208,7 @@ absl::StatusOr<bool> RecordCatalogFacts(const Services& services, const Extensio
   if (!extension.held || !extension.held->properties.empty()) return false;
   const kube::ObjectPtr deployment = services.mirrors.deployments.Find(subject.deployment_name);
   if (!deployment || deployment->deleted || !deployment->IsOwnedBy(subject.object.uid)) return false;
-  rollout::Packed packed = {json::At(controller::FieldsOf(*deployment), "spec.template")};
+  rollout::Packed packed = {controller::FieldsOf(*deployment, "spec.template")};
   TextMap annotations = json::TextMembers(packed.deployment_template, "metadata.annotations");
   if (!annotations.contains(rollout::kTakenOverAnnotation)) return false;
   const std::optional<BundleIdentity> bundle = WithCatalogFacts(*extension.held, catalogs);

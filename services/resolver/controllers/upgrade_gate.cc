@@ -52,9 +52,8 @@ absl::StatusOr<std::optional<std::string>> UpgradeHold(rollout::Actor& actor,
           .value_or(rollout::Inventory());
   for (const kube::Ref& ref : std::views::join(inventory)) {
     if (ref.gvk != operator_condition::kKind) continue;
-    const absl::StatusOr<std::string> reply = actor.Send(kube::Get(ref));
-    if (kube::IsGone(reply.status())) continue;
-    const absl::StatusOr<json::Value> live = reply.ok() ? json::Parse(*reply) : reply.status();
+    const absl::StatusOr<json::Value> live = actor.ReadJson(kube::Get(ref));
+    if (kube::IsGone(live.status())) continue;
     RETURN_IF_ERROR(Prefixed("cannot tell whether the operator is upgradeable", live.status()));
     return operator_condition::UpgradeHold(ref.ns, ref.name, json::Integer(*live, "metadata.generation"),
                                            *live);

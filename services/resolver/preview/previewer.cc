@@ -117,7 +117,8 @@ absl::Status Previewer::Rehearse(const controllers::Subject& subject, const Bund
   // The forecast checks the CRDs, even those that the account may not read.
   controllers::Subject unchecked = subject;
   unchecked.checks_crds = false;
-  for (const absl::Status& finding : controllers::Preflight(client_, unchecked, draft, provider_))
+  rollout::Actor actor(client_, unchecked.account);
+  for (const absl::Status& finding : controllers::Preflight(client_, actor, unchecked, draft, provider_))
     block(finding);
   const absl::StatusOr<rollout::Packed> packed = preparation.Pack(std::move(draft));
   if (!packed.ok()) {

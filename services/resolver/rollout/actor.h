@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ class Actor {
   // Every call fails if the account does not exist, which impersonation alone would not notice.
   std::vector<absl::StatusOr<std::string>> SendAll(std::vector<kube::Call> calls);
   absl::StatusOr<std::string> Send(kube::Call call);
+  absl::StatusOr<json::Value> ReadJson(kube::Call call);
 
   absl::StatusOr<kube::Resource> Discover(const kube::Gvk& gvk) { return client_.Discover(gvk); }
 
@@ -27,10 +29,25 @@ class Actor {
   // PermissionDenied if there is no such account.
   const absl::Status& AccountExists();
 
+  struct Sighting {
+    std::string user;
+    absl::Time time;
+  };
+
+  // Lets the next turn of one rollout go on with this one's look-up, for less time than Kubernetes goes on
+  // accepting the tokens of a deleted account.
+  const Sighting& sighting() const { return sighting_; }
+  void RelyOn(const Sighting& earlier);
+
  private:
+  // The status of the account's review of its own rules in `ns`, or in the whole cluster.
+  absl::StatusOr<const json::Value*> RulesIn(const std::string& ns);
+
   kube::Client& client_;
   const Account account_;
   std::optional<absl::Status> exists_;
+  Sighting sighting_;
+  std::map<std::string, json::Value> reviews_;
 };
 
 }  // namespace chandler::rollout

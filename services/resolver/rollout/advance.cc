@@ -47,14 +47,16 @@ class Advance {
       RETURN_IF_ERROR(c_.pass.SetFinalizer(c_.mirrors.sets, revision.object, kTeardownFinalizer, true));
     }
     RevisionMemory& memory = s_.MemoryOf(revision);
+    if (!revision.succeeded()) s_.actor.RelyOn(memory.account);
     Progress progress = Apply(revision, memory);
+    memory.account = progress.state == Progress::kProbeFailing ? s_.actor.sighting() : Actor::Sighting();
     if (progress.state == Progress::kUnknown) {
       s_.WakeAt(s_.now + kUnknownRetry);
       if (revision.succeeded() || progress.message.empty()) return absl::OkStatus();
       progress.state = Progress::kRetrying;
     }
     // Older siblings share the quiet start, since they probe the objects that the newer one has just changed.
-    if (revision.stored_conditions.empty()) quiet_until_ = memory.first_seen + kQuietStart;
+    if (revision.stored_conditions.empty()) quiet_until_ = memory.last_moved + kQuietStart;
     if (progress.state == Progress::kProbeFailing && s_.now < quiet_until_) {
       s_.WakeAt(quiet_until_);
       return absl::OkStatus();
@@ -76,8 +78,6 @@ class Advance {
         Probes::Parse(json::Items(revision.fields, "spec.progressionProbes"));
     if (!probes.ok()) return ProgressOfLoadError(probes.status());
 
-    Actor actor = s_.NewActor();
-
     Claimant claimant = {revision.owner, revision.number, revision.Claim(), owner_uids_};
     for (const Revision& sibling : s_.revisions) {
       if (sibling.active() && &sibling != &revision) claimant.active_siblings.insert(sibling.number);
@@ -87,9 +87,10 @@ class Advance {
     const auto witness = [&] {
       return CreateOrphanWitness(s_.client(), revision, c_.mirrors.system_namespace);
     };
-    Applier applier({c_.pass, actor, c_.installed, claimant, *probes, *memory.content, restore, witness});
+    Applier applier({c_.pass, s_.actor, c_.installed, claimant, *probes, *memory.content, restore, witness});
     Progress progress = applier.Run(revision.succeeded());
     s_.WakeAt(applier.recheck_at());
+    if (applier.has_advanced()) memory.last_moved = absl::Now();
     // A revision that was taken over has succeeded before its first pass.
     if (revision.succeeded() && conditions::Find(revision.stored_conditions, kProgressing) != nullptr) {
       for (const kube::Ref& ref : applier.written())

@@ -189,6 +189,7 @@ absl::Status Applier::Accept(Step& step, const std::string& reply) {
   // An admission webhook could strip the label, and then the mirror would never show the write.
   if (applied.labels.contains(kOwnerUidLabel)) in_.pass.Wrote(*step.mirror, applied);
   if (!step.live || step.live->resource_version != applied.resource_version) written_.push_back(step.ref);
+  has_advanced_ |= !step.item->whole_fields.has_value();
   step.item->whole_fields = FieldsHash(applied);
   step.live = std::make_shared<kube::Object>(std::move(applied));
   return absl::OkStatus();
@@ -231,7 +232,7 @@ absl::Status Applier::NudgeCrd(const Step& step) {
   constexpr absl::Duration kPatience = absl::Seconds(6);  // Several API servers take five on purpose.
   if (step.ref.gvk != kube::kCrdKind || !step.live || step.live->deleted) return absl::OkStatus();
   const conditions::Conditions said =
-      conditions::FromJson(json::Items(controller::FieldsOf(*step.live), "status.conditions"));
+      conditions::FromJson(json::Items(controller::FieldsOf(*step.live, "status.conditions")));
   if (!conditions::IsTrue(said, "NamesAccepted") || conditions::IsTrue(said, "Established"))
     return absl::OkStatus();
   const absl::Time due =

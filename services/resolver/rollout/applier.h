@@ -36,6 +36,9 @@ class Applier {
   // The objects that were created or changed.
   const std::vector<kube::Ref>& written() const { return written_; }
 
+  // Whether an object was written that the revision did not hold before, as opposed to one that had drifted.
+  bool has_advanced() const { return has_advanced_; }
+
   // When to look again even if no event comes.
   absl::Time recheck_at() const { return recheck_at_; }
 
@@ -59,6 +62,7 @@ class Applier {
   Inputs in_;
   absl::Time recheck_at_ = absl::InfiniteFuture();
   std::vector<kube::Ref> written_;
+  bool has_advanced_ = false;
 };
 
 }  // namespace chandler::rollout

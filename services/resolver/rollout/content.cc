@@ -15,11 +15,19 @@ constexpr size_t kMaxInflatedBytes = size_t{10} << 20;
 
 using Secrets = std::map<kube::Ref, json::Value>;
 
-absl::StatusOr<Secrets> ReadSecrets(kube::Client& client, const std::vector<kube::Ref>& refs) {
-  std::vector<kube::Call> calls;
-  std::ranges::transform(refs, std::back_inserter(calls), kube::Get);
-  const std::vector<absl::StatusOr<std::string>> replies = client.SendAll(std::move(calls));
+absl::StatusOr<Secrets> ReadSecrets(kube::Client& client, const std::vector<kube::Ref>& all,
+                                    const SecretSource& at_hand) {
   Secrets secrets;
+  std::vector<kube::Ref> refs;
+  std::vector<kube::Call> calls;
+  for (const kube::Ref& ref : all) {
+    if (const std::string text = at_hand ? at_hand(ref) : ""; !text.empty()) {
+      ASSIGN_OR_RETURN(secrets[ref], json::Parse(text));
+    } else {
+      calls.push_back(kube::Get(refs.emplace_back(ref)));
+    }
+  }
+  const std::vector<absl::StatusOr<std::string>> replies = client.SendAll(std::move(calls));
   std::vector<std::string> mutable_secrets;
   for (size_t i = 0; i < refs.size(); ++i) {
     const std::string name = fmt::format("{}/{}", refs[i].ns, refs[i].name);
@@ -192,9 +200,9 @@ absl::StatusOr<Content> Decode(const Revision& revision, const Secrets& secrets,
 }  // namespace
 
 absl::StatusOr<Content> LoadContent(kube::Client& client, const Revision& revision,
-                                    const std::string& system_namespace) {
+                                    const std::string& system_namespace, const SecretSource& at_hand) {
   ASSIGN_OR_RETURN(const Secrets secrets,
-                   ReadSecrets(client, SecretsReferencedBy(revision.phases(), system_namespace)));
+                   ReadSecrets(client, SecretsReferencedBy(revision.phases(), system_namespace), at_hand));
   return Decode(revision, secrets, system_namespace);
 }
 

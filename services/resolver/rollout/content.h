@@ -41,10 +41,13 @@ struct Content {
   Inventory ToInventory() const;
 };
 
+using SecretSource = std::function<std::string(const kube::Ref&)>;
+
 // FailedPrecondition: a Secret is mutable or differs from the digests in the revision's status.
 // InvalidArgument: an object or phase is not valid. NotFound: a Secret or key is missing.
+// `at_hand` may give a Secret's JSON, which is then not read.
 absl::StatusOr<Content> LoadContent(kube::Client& client, const Revision& revision,
-                                    const std::string& system_namespace);
+                                    const std::string& system_namespace, const SecretSource& at_hand = {});
 
 // What the revision of that number would hold, were it made from `packed`.
 absl::StatusOr<Content> ContentOf(const Packed& packed, int64_t number);

@@ -64,6 +64,16 @@ json::Value InPlaceChanges(const Revision& revision, const json::Value& desired,
   return patch;
 }
 
+// The revisions that a ready one replaces are archived within a moment, which would outdate the status again.
+absl::Time ReplacementDue(const std::vector<Revision>& revisions) {
+  const conditions::Conditions& newest = revisions.back().stored_conditions;
+  const bool is_replacing = revisions.back().succeeded() && conditions::IsTrue(newest, kAvailable) &&
+                            std::ranges::count_if(revisions, &Revision::active) > 1;
+  return is_replacing ? conditions::Find(newest, kSucceeded)->last_transition.value_or(absl::InfinitePast()) +
+                            kQuietStart
+                      : absl::InfinitePast();
+}
+
 absl::Status DeleteSet(kube::Client& client, const kube::Object& set) {
   const absl::Status deleted =
       client.Send(kube::Delete({kSetKind, "", set.name}, set.uid, set.resource_version)).status();
@@ -143,6 +153,8 @@ absl::StatusOr<controller::Outcome> DeploymentController::Reconcile(const std::s
   RETURN_IF_ERROR(AdoptSecrets(revisions.back(), pass));
   RETURN_IF_ERROR(PruneHistory(pass.client(), revisions, json::Integer(fields, "spec.revisionHistoryLimit")));
 
+  if (const absl::Time due = ReplacementDue(revisions); absl::Now() < due)
+    return controller::Outcome::At(due);
   // Until the newest set has spoken for its present spec, the status stays that of an older generation.
   const conditions::Condition* progressing =
       conditions::Find(revisions.back().stored_conditions, kProgressing);

@@ -12,6 +12,15 @@ const mirror::Mirror& MirrorPool::Of(const kube::Query& query, const kube::Proje
   return entry->second;
 }
 
+kube::ObjectPtr MirrorPool::Find(const kube::Ref& ref) {
+  const absl::MutexLock lock(&mutex_);
+  const auto first = mirrors_.lower_bound({{ref.gvk}, {}});
+  if (first == mirrors_.end() || first->second.gvk() != ref.gvk ||
+      first->second.state() != mirror::State::kCurrent)
+    return nullptr;
+  return first->second.Find(ref.name, ref.ns);
+}
+
 void MirrorPool::Silence() {
   const absl::MutexLock lock(&mutex_);
   silent_ = true;

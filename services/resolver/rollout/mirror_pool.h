@@ -19,6 +19,9 @@ class MirrorPool {
   const mirror::Mirror& Of(const kube::Query& query, const kube::Projection& projection = {})
       ABSL_LOCKS_EXCLUDED(mutex_);
 
+  // The object, if a mirror that has started and is current holds it.
+  kube::ObjectPtr Find(const kube::Ref& ref) ABSL_LOCKS_EXCLUDED(mutex_);
+
   // Ends the calls to both listeners, for good.
   void Silence() ABSL_LOCKS_EXCLUDED(mutex_);
 

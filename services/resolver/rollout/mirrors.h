@@ -3,6 +3,7 @@
 #include <string>
 
 #include "libs/common/mirror/mirror.h"
+#include "services/resolver/rollout/fresh_secrets.h"
 
 namespace chandler::rollout {
 
@@ -16,6 +17,7 @@ struct Mirrors {
   mirror::Mirror deployments;
   mirror::Mirror sets;
   mirror::Mirror secrets;  // Those that hold packed objects; metadata only.
+  FreshSecrets fresh_secrets;
 };
 
 std::string SetOwnerKey(const kube::Object& set);

@@ -7,6 +7,7 @@
 
 #include "libs/common/controller/controller.h"
 #include "libs/common/controller/events.h"
+#include "services/resolver/rollout/actor.h"
 #include "services/resolver/rollout/content.h"
 #include "services/resolver/rollout/mirror_pool.h"
 #include "services/resolver/rollout/mirrors.h"
@@ -15,8 +16,9 @@ namespace chandler::rollout {
 
 // Saves work between turns. Losing it costs reads, never correctness.
 struct RevisionMemory {
-  absl::Time first_seen;
+  absl::Time last_moved;  // When it was first seen, or last had an object written.
   absl::Time leaving_since = absl::InfiniteFuture();
+  Actor::Sighting account;  // From the last turn, until it has succeeded.
   std::optional<Content> content;
 };
 using OwnerMemory = std::map<std::string, RevisionMemory>;  // By the revision's uid.

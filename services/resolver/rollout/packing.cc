@@ -20,10 +20,11 @@ constexpr size_t kMaxPhases = 20;
 
 struct PhaseKinds {
   std::string_view name;
-  std::string_view kinds;  // As " GROUP/KIND ".
+  std::string_view kinds;         // As " GROUP/KIND ".
+  bool is_for_condition = false;  // It takes only the objects that are named after the OperatorCondition.
 };
 
-constexpr std::array<PhaseKinds, 13> kPhases = {{
+constexpr std::array<PhaseKinds, 16> kPhases = {{
     {"namespaces", " /Namespace "},
     {"policies",
      " networking.k8s.io/NetworkPolicy policy/PodDisruptionBudget scheduling.k8s.io/PriorityClass "},
@@ -33,6 +34,10 @@ constexpr std::array<PhaseKinds, 13> kPhases = {{
     {"crds", " apiextensions.k8s.io/CustomResourceDefinition "},
     {"roles", " rbac.authorization.k8s.io/ClusterRole rbac.authorization.k8s.io/Role "},
     {"bindings", " rbac.authorization.k8s.io/ClusterRoleBinding rbac.authorization.k8s.io/RoleBinding "},
+    // A phase of one object needs no dry run, and neither do these three put the bundle's own through one.
+    {"condition", " operators.coreos.com/OperatorCondition ", true},
+    {"condition-role", " rbac.authorization.k8s.io/Role ", true},
+    {"condition-binding", " rbac.authorization.k8s.io/RoleBinding ", true},
     {"infrastructure", " /Service cert-manager.io/Issuer cert-manager.io/Certificate "},
     {"deploy", ""},  // And every kind that is not listed.
     {"scaling", " autoscaling.k8s.io/VerticalPodAutoscaler "},
@@ -47,10 +52,24 @@ constexpr std::array<PhaseKinds, 13> kPhases = {{
      " admissionregistration.k8s.io/MutatingWebhookConfiguration "},
 }};
 
-const PhaseKinds* PhaseOf(const kube::Gvk& gvk) {
-  const std::string word = fmt::format(" {}/{} ", gvk.group, gvk.kind);
-  const auto* listed = std::ranges::find_if(
-      kPhases, [&](const PhaseKinds& phase) { return phase.kinds.find(word) != std::string_view::npos; });
+// The OperatorCondition, unless the revision is so large that it may have no phases to spare.
+std::optional<kube::Ref> ConditionToSetApart(const std::vector<json::Value>& objects) {
+  if (objects.size() > (kMaxPhases - kPhases.size()) * kMaxPhaseObjects) return std::nullopt;
+  for (const json::Value& object : objects) {
+    if (json::Text(object, "kind") == "OperatorCondition") return RefOf(object);
+  }
+  return std::nullopt;
+}
+
+const PhaseKinds* PhaseOf(const kube::Ref& ref, const std::optional<kube::Ref>& condition) {
+  const std::string word = fmt::format(" {}/{} ", ref.gvk.group, ref.gvk.kind);
+  const auto find = [&](bool is_for_condition) {
+    return std::ranges::find_if(kPhases, [&](const PhaseKinds& phase) {
+      return phase.is_for_condition == is_for_condition && phase.kinds.find(word) != std::string_view::npos;
+    });
+  };
+  const auto* listed = find(condition && ref.ns == condition->ns && ref.name == condition->name);
+  if (listed == kPhases.end()) listed = find(false);
   return listed != kPhases.end() ? listed : std::ranges::find(kPhases, "deploy", &PhaseKinds::name);
 }
 
@@ -62,7 +81,8 @@ struct PackedObject {
   std::string secret;
 };
 
-absl::StatusOr<PackedObject> PackObject(json::Value object, const TextMap& added_annotations) {
+absl::StatusOr<PackedObject> PackObject(json::Value object, const TextMap& added_annotations,
+                                        const std::optional<kube::Ref>& condition) {
   const kube::Ref ref = RefOf(object);
   json::Object metadata = {{"name", ref.name}};
   if (!ref.ns.empty()) metadata["namespace"] = ref.ns;
@@ -83,7 +103,7 @@ absl::StatusOr<PackedObject> PackObject(json::Value object, const TextMap& added
                     ref.ToText(), bytes.size(), kMaxSecretBytes));
   }
   std::string key = absl::WebSafeBase64Escape(Hasher().Add(bytes).Finish());
-  return PackedObject{PhaseOf(ref.gvk), ref, std::move(bytes), std::move(key)};
+  return PackedObject{PhaseOf(ref, condition), ref, std::move(bytes), std::move(key)};
 }
 
 // Makes one Secret of `objects`, and notes its name in each.
@@ -133,8 +153,10 @@ std::string StoredForm(const json::Value& value) {
 absl::StatusOr<Packed> Pack(std::vector<json::Value> objects, const PackingOptions& options) {
   std::vector<PackedObject> packed;
   std::vector<kube::Gvk> kinds;
+  const std::optional<kube::Ref> condition = ConditionToSetApart(objects);
   for (json::Value& object : objects) {
-    ASSIGN_OR_RETURN(packed.emplace_back(), PackObject(std::move(object), options.object_annotations));
+    ASSIGN_OR_RETURN(packed.emplace_back(),
+                     PackObject(std::move(object), options.object_annotations, condition));
     kinds.push_back(packed.back().ref.gvk);
   }
   std::ranges::sort(packed, {},

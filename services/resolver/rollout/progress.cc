@@ -90,7 +90,7 @@ conditions::Conditions RevisionConditions(const Revision& revision, const Progre
 
 json::Value DeploymentStatus(const kube::Object& deployment, const std::vector<Revision>& revisions,
                              const Revision& newest, absl::Time now) {
-  const json::Value stored = controller::FieldsOf(deployment);
+  const json::Value stored = controller::FieldsOf(deployment, "status");
   Condition available = {kAvailable, Truth::kFalse, "NoActiveRevision", "No revision is active."};
   json::Array active;
   for (const Revision& revision : revisions) {
@@ -104,16 +104,15 @@ json::Value DeploymentStatus(const kube::Object& deployment, const std::vector<R
     available = {kAvailable, is_ready ? Truth::kTrue : Truth::kFalse, is_ready ? "Available" : "Unavailable",
                  own == nullptr ? "No revision is ready." : own->message};
   }
-  conditions::Conditions result = conditions::FromJson(json::Items(stored, "status.conditions"));
+  conditions::Conditions result = conditions::FromJson(json::Items(stored, "conditions"));
   for (Condition condition : {DeploymentProgressing(newest), available}) {
     condition.observed_generation = deployment.generation;
     conditions::Set(result, std::move(condition), now);
   }
-  return json::Object{
-      {"observedGeneration", deployment.generation},
-      {"revision", std::max(json::Integer(stored, "status.revision"), revisions.back().number)},
-      {"conditions", conditions::ToJson(result)},
-      {"activeRevisions", std::move(active)}};
+  return json::Object{{"observedGeneration", deployment.generation},
+                      {"revision", std::max(json::Integer(stored, "revision"), revisions.back().number)},
+                      {"conditions", conditions::ToJson(result)},
+                      {"activeRevisions", std::move(active)}};
 }
 
 }  // namespace chandler::rollout

@@ -36,9 +36,8 @@ absl::Status Retirement::TearDownLeavingRevisions() {
   if (const std::string hold = owner_is_going_ ? c_.uninstall_hold(leaving.back()->owner) : ""; !hold.empty())
     return Postpone(leaving, hold);
 
-  Actor actor = s_.NewActor();
   const absl::StatusOr<TeardownPlan> plan = PlanTeardown(leaving);
-  const absl::StatusOr<TeardownResult> result = plan.ok() ? TearDown(actor, *plan) : plan.status();
+  const absl::StatusOr<TeardownResult> result = plan.ok() ? TearDown(s_.actor, *plan) : plan.status();
   if (result.ok()) {
     for (const std::string& kept : result->kept) s_.Record(*leaving.back(), "DataKept", kept);
   }
@@ -73,6 +72,7 @@ absl::StatusOr<TeardownPlan> Retirement::PlanTeardown(const std::vector<Revision
   const Revision& newest = *leaving.back();
   TeardownPlan plan = {.claim = newest.Claim(),
                        .is_uninstall = std::ranges::none_of(s_.revisions, &Revision::active),
+                       .mirrored = std::bind_front(&MirrorPool::Find, &c_.installed),
                        .delete_data = [this, &newest] { return WantsDataDeleted(s_.client(), newest); }};
   StringSet seen;
   for (const Revision& revision : s_.revisions) {

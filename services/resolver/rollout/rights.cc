@@ -126,12 +126,16 @@ std::vector<std::string> GainedRights(const std::vector<json::Value>& before,
 }
 
 std::vector<std::string> MissingRights(const std::vector<json::Value>& objects, const RightsSource& source) {
-  const auto may = [&](std::string_view verb, const Target& target) {
-    const json::Value& review = source.rules(target.ns);
+  const auto may_in = [&](const std::string& ns, std::string_view verb, const Target& target) {
+    const json::Value& review = source.rules(ns);
     // An authoriser that cannot list its rules may allow anything; the API server will say if it does not.
     return json::Flag(review, "incomplete") ||
            std::ranges::any_of(json::Items(review, target.is_url ? "nonResourceRules" : "resourceRules"),
                                [&](const json::Value& rule) { return RuleAllows(rule, verb, target); });
+  };
+  // Cluster-wide rules often settle it, and then no namespace needs a review.
+  const auto may = [&](std::string_view verb, const Target& target) {
+    return may_in("", verb, target) || (!target.ns.empty() && may_in(target.ns, verb, target));
   };
   VerbsByTarget missing;
   const auto require = [&](const std::vector<std::string>& verbs, const Target& target) {

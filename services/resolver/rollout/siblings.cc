@@ -11,11 +11,15 @@ bool IsLeaving(const Revision& revision) {
 }
 
 RevisionMemory& Siblings::MemoryOf(const Revision& revision) const {
-  return context.memory.try_emplace(revision.object.uid, RevisionMemory{.first_seen = now}).first->second;
+  return context.memory.try_emplace(revision.object.uid, RevisionMemory{.last_moved = now}).first->second;
 }
 
 absl::Status Siblings::Load(const Revision& revision) const {
-  ASSIGN_OR_RETURN(Content loaded, LoadContent(client(), revision, context.mirrors.system_namespace));
+  const auto fresh = [&mirrors = context.mirrors](const kube::Ref& ref) {
+    const kube::ObjectPtr secret = mirrors.secrets.Find(ref.name, ref.ns);
+    return secret ? mirrors.fresh_secrets.Take(secret->uid) : "";
+  };
+  ASSIGN_OR_RETURN(Content loaded, LoadContent(client(), revision, context.mirrors.system_namespace, fresh));
   if (revision.object.annotations.contains(kTakenOverAnnotation)) StampDeploymentsWithLabels(loaded);
   std::optional<Content>& content = MemoryOf(revision).content;
   if (content && !content->phases.empty()) return content->Refill(std::move(loaded));

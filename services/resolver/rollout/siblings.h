@@ -9,9 +9,6 @@
 
 namespace chandler::rollout {
 
-// Most rollouts and teardowns end within this time, and each status on the way would cost three writes.
-inline constexpr absl::Duration kQuietStart = absl::Seconds(2);
-
 // Whether it is archived or deleted, and has yet to be torn down.
 bool IsLeaving(const Revision& revision);
 
@@ -19,9 +16,6 @@ bool IsLeaving(const Revision& revision);
 struct Siblings {
   kube::Client& client() const { return context.pass.client(); }
   void WakeAt(absl::Time time) { again_at = std::min(again_at, time); }
-
-  // The newest revision's account counts, so that a change of account reaches the older ones too.
-  Actor NewActor() const { return {client(), Account::Of(revisions.back().object.annotations)}; }
 
   RevisionMemory& MemoryOf(const Revision& revision) const;
 
@@ -38,6 +32,8 @@ struct Siblings {
   std::vector<Revision> revisions;  // Lowest number first.
   const absl::Time now;
   absl::Time again_at = absl::InfiniteFuture();
+  // The newest revision's account counts, so that a change of account reaches the older ones too.
+  Actor actor = {client(), Account::Of(revisions.back().object.annotations)};
 };
 
 }  // namespace chandler::rollout

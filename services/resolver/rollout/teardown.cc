@@ -46,29 +46,38 @@ class Teardown {
     return *delete_data_;
   }
 
-  // Those of `refs` that exist and are still the owner's.
+  bool IsOwners(const kube::Object& live) const {
+    // One that was handed over, and replaced before it was ever applied, has no stamp of ours.
+    return plan_.owner_uids.contains(Lookup(live.labels, kOwnerUidLabel)) &&
+           (plan_.revisions.empty() || StampOf(live, kContentHashAnnotation).empty() ||
+            plan_.revisions.contains(StampOf(live, kRevisionAnnotation)));
+  }
+
+  // Those of `refs` that exist and are still the owner's. Only a live read may rule one out.
   absl::StatusOr<std::vector<Held>> ReadHeld(const std::vector<kube::Ref>& refs,
                                              const kube::Projection& projection) {
+    std::vector<Held> held;
     std::vector<kube::Call> calls;
-    calls.reserve(refs.size());
     for (kube::Ref ref : refs) {
+      const kube::ObjectPtr seen =
+          projection.fields.empty() && !HoldsData(ref) ? plan_.mirrored(ref) : nullptr;
+      if (seen && !seen->deleted && IsOwners(*seen)) {
+        held.push_back({std::move(ref), *seen});
+
+        continue;
+      }
       ref.gvk.version.clear();  // The recorded version may no longer be served.
       calls.push_back(projection.fields.empty() ? kube::GetMetadata(std::move(ref))
                                                 : kube::Get(std::move(ref)));
     }
     const std::vector<kube::Call> sent = calls;
     const std::vector<absl::StatusOr<std::string>> replies = actor_.SendAll(std::move(calls));
-    std::vector<Held> held;
-    for (size_t i = 0; i < refs.size(); ++i) {
+    for (size_t i = 0; i < sent.size(); ++i) {
       // What the API server cannot even name was never created.
       if (kube::IsGone(replies[i].status()) || absl::IsInvalidArgument(replies[i].status())) continue;
       RETURN_IF_ERROR(replies[i]);
       ASSIGN_OR_RETURN(kube::Object live, kube::ReadObject(*replies[i], projection));
-      if (!plan_.owner_uids.contains(Lookup(live.labels, kOwnerUidLabel))) continue;
-      // One that was handed over, and replaced before it was ever applied, has no stamp of ours.
-      if (!plan_.revisions.empty() && !StampOf(live, kContentHashAnnotation).empty() &&
-          !plan_.revisions.contains(StampOf(live, kRevisionAnnotation)))
-        continue;
+      if (!IsOwners(live)) continue;
       ASSIGN_OR_RETURN(kube::Resource resource, actor_.Discover(sent[i].ref.gvk));
       held.push_back({{std::move(resource.gvk), live.ns, live.name}, std::move(live)});
     }
@@ -113,18 +122,16 @@ class Teardown {
   }
 
   absl::Status RemovePhase(const std::vector<kube::Ref>& refs) {
-    const bool has_roles =
-        std::ranges::any_of(refs, [](const kube::Ref& ref) { return ref.gvk.kind == "ClusterRole"; });
-    ASSIGN_OR_RETURN(
-        std::vector<Held> objects,
-        ReadHeld(refs, has_roles ? kube::Projection{.fields = {"aggregationRule"}} : kube::Projection()));
+    ASSIGN_OR_RETURN(std::vector<Held> objects, ReadHeld(refs, {.field_manager = kFieldManager}));
     std::vector<Held> aggregated;
     std::vector<Held> doomed;
     for (Held& held : objects) {
       ASSIGN_OR_RETURN(const bool may_delete,
                        HoldsData(held.ref) && !held.live.deleted ? DeleteData() : true);
       if (may_delete) {
-        (held.live.fields.empty() ? doomed : aggregated).push_back(std::move(held));
+        const bool is_aggregated =
+            held.live.managed_fields.find(R"("f:aggregationRule")") != std::string::npos;
+        (is_aggregated ? aggregated : doomed).push_back(std::move(held));
       } else {
         RETURN_IF_ERROR(Release(held, "it may hold data"));
       }
@@ -183,13 +190,9 @@ class Teardown {
   }
 
   bool NeedsOurWebhook(const json::Value& crd) const {
-    const json::Value& service = json::At(crd, "spec.conversion.webhook.clientConfig.service");
-    const kube::Ref ref = {{"", "v1", "Service"},
-                           std::string(json::Text(service, "namespace")),
-                           std::string(json::Text(service, "name"))};
-    return plan_.is_uninstall && json::Items(crd, "spec.versions").size() > 1 &&
-           std::ranges::any_of(plan_.inventory,
-                               [&](const auto& phase) { return std::ranges::count(phase, ref) > 0; });
+    const std::optional<kube::Ref> service = ConversionService(crd);
+    return plan_.is_uninstall && service &&
+           std::ranges::count(std::views::join(plan_.inventory), *service) > 0;
   }
 
   void Await(std::string what) {
@@ -203,6 +206,14 @@ class Teardown {
 };
 
 }  // namespace
+
+std::optional<kube::Ref> ConversionService(const json::Value& crd) {
+  const json::Value& service = json::At(crd, "spec.conversion.webhook.clientConfig.service");
+  if (service.is_null() || json::Items(crd, "spec.versions").size() < 2) return std::nullopt;
+  return kube::Ref{{"", "v1", "Service"},
+                   std::string(json::Text(service, "namespace")),
+                   std::string(json::Text(service, "name"))};
+}
 
 bool HoldsData(const kube::Ref& ref) {
   return ref.gvk.Is("", "Namespace") || ref.gvk.Is("", "PersistentVolume") ||

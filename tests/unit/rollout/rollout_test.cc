@@ -106,6 +106,34 @@ TEST(ProbesTest, DefaultsKnowWhenWorkloadsAreReady) {
   }
 }
 
+std::vector<std::string> PhaseSizes(const Packed& packed) {
+  std::vector<std::string> phases;
+  for (const json::Value& phase : json::Items(packed.deployment_template, "spec.phases")) {
+    phases.push_back(fmt::format("{} {}", json::Text(phase, "name"), json::Items(phase, "objects").size()));
+  }
+  return phases;
+}
+
+TEST(PackTest, SetsTheConditionsObjectsApartWhileThereArePhasesToSpare) {
+  std::vector<json::Value> objects;
+  const auto add = [&](std::string_view group, std::string_view kind, std::string_view name) {
+    objects.push_back(Yaml(fmt::format("{{apiVersion: {}, kind: {}, metadata: {{name: {}, namespace: n}}}}",
+                                       group, kind, name)));
+  };
+  add("operators.coreos.com/v2", "OperatorCondition", "a.v1");
+  add("v1", "ConfigMap", "a.v1");
+  for (const char* name : {"a.v1", "other"}) {
+    for (const char* kind : {"Role", "RoleBinding"}) add("rbac.authorization.k8s.io/v1", kind, name);
+  }
+  const PackingOptions options = {.owner = {"ClusterExtension", "a", "uid"}, .secret_namespace = "system"};
+  EXPECT_THAT(PhaseSizes(Pack(objects, options).value()),
+              ElementsAre("configuration 1", "roles 1", "bindings 1", "condition 1", "condition-role 1",
+                          "condition-binding 1"));
+  for (int i = 0; i < 850; ++i) add("v1", "Service", fmt::format("s{}", i));
+  EXPECT_THAT(PhaseSizes(Pack(objects, options).value()),
+              testing::AllOf(testing::SizeIs(20), testing::Contains("roles 2")));
+}
+
 TEST(PackTest, SplitsLargePhasesAndDoesNotDependOnOrder) {
   std::vector<json::Value> objects = {
       Yaml("{apiVersion: apps/v1, kind: Deployment, metadata: {name: d, uid: x}, status: {}}")};
@@ -116,11 +144,7 @@ TEST(PackTest, SplitsLargePhasesAndDoesNotDependOnOrder) {
   }
   const PackingOptions options = {.owner = {"ClusterExtension", "a", "uid"}, .secret_namespace = "system"};
   const Packed packed = Pack(objects, options).value();
-  std::vector<std::string> phases;
-  for (const json::Value& phase : json::Items(packed.deployment_template, "spec.phases")) {
-    phases.push_back(fmt::format("{} {}", json::Text(phase, "name"), json::Items(phase, "objects").size()));
-  }
-  EXPECT_THAT(phases, ElementsAre("configuration 50", "configuration-2 1", "deploy 1"));
+  EXPECT_THAT(PhaseSizes(packed), ElementsAre("configuration 50", "configuration-2 1", "deploy 1"));
   EXPECT_EQ(packed.secrets.size(), 2);
   std::ranges::reverse(objects);
   EXPECT_EQ(Pack(objects, options).value().deployment_template, packed.deployment_template);
