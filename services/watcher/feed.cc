@@ -11,6 +11,7 @@ namespace {
 // Discovery trails a CRD's last event by milliseconds, or by seconds when there are several API servers.
 constexpr Backoff kDiscoveryBackoff = {absl::Milliseconds(25), absl::InfiniteDuration()};
 constexpr int kDiscoveryAttempts = 8;
+constexpr int kDiscoveryAttemptsAtRest = 5;  // In a group where nothing has happened lately.
 
 }  // namespace
 
@@ -138,7 +139,8 @@ void Feed::OnFailure(const absl::Status& cause) {
 void Feed::AwaitKind(const std::stop_token& stop) {
   count_.Set("absent");
   ForEachView(&View::MarkAbsent);
-  const bool keep_trying = ++misses_ <= kDiscoveryAttempts;
+  const bool keep_trying =
+      ++misses_ <= (kinds_.HasStirred(query_.gvk.group) ? kDiscoveryAttempts : kDiscoveryAttemptsAtRest);
   kinds_.AwaitChange(query_.gvk.group, epoch_,
                      keep_trying ? kDiscoveryBackoff.After(misses_) : absl::InfiniteDuration(), stop);
 }

@@ -11,7 +11,11 @@ class KindMonitor::Source : public kube::Follower {
  public:
   Source(KindMonitor& monitor, bool decides_health) : monitor_(monitor), decides_health_(decides_health) {}
 
-  absl::Status OnListed(std::string_view /*json*/) override { return absl::OkStatus(); }
+  absl::Status OnListed(std::string_view json) override {
+    constexpr absl::Duration kYouth = absl::Seconds(30);
+    ASSIGN_OR_RETURN(const kube::Object object, kube::ReadObject(json));
+    return absl::Now() < object.created + kYouth ? OnChanged(json) : absl::OkStatus();
+  }
 
   void OnListEnd(std::string_view /*resource_version*/) override {
     const absl::MutexLock lock(&monitor_.mutex_);
@@ -64,6 +68,11 @@ uint64_t KindMonitor::EpochLocked(const std::string& group) const {
 uint64_t KindMonitor::Epoch(const std::string& group) const {
   const absl::ReaderMutexLock lock(&mutex_);
   return EpochLocked(group);
+}
+
+bool KindMonitor::HasStirred(const std::string& group) const {
+  const absl::ReaderMutexLock lock(&mutex_);
+  return changes_.contains(group);
 }
 
 void KindMonitor::AwaitChange(const std::string& group, uint64_t epoch, absl::Duration patience,

@@ -20,6 +20,9 @@ class KindMonitor {
   // Grows whenever the kinds of `group` may have changed.
   uint64_t Epoch(const std::string& group) const ABSL_LOCKS_EXCLUDED(mutex_);
 
+  // Whether one of the group's kinds has been seen to change, or was new when they were listed.
+  bool HasStirred(const std::string& group) const ABSL_LOCKS_EXCLUDED(mutex_);
+
   // Returns when the group's epoch is past `epoch`, after `patience`, or on `stop`.
   void AwaitChange(const std::string& group, uint64_t epoch, absl::Duration patience,
                    const std::stop_token& stop) const ABSL_LOCKS_EXCLUDED(mutex_);

@@ -31,6 +31,34 @@ TEST_F(AccountTest, NothingIsAppliedUntilTheAccountExistsAndHasEveryRight) {
   EXPECT_TRUE(AwaitInstalled(Extension(), "1.0.0"));
 }
 
+TEST_F(AccountTest, ARolloutThatHasWaitedNoticesThatItsAccountIsGone) {
+  ASSERT_OK(CreateAccount(name, "installer"));
+  ASSERT_OK(GrantEverything(name, "installer"));
+  Serve({NeverReady(Sample("1.0.0"))});
+  ASSERT_TRUE(AwaitCondition(Request("{}", kConfined), "Available", "False ProbeFailure"));
+  ASSERT_OK(DeleteObject(Namespaced("v1", "ServiceAccount", "installer")));
+  ASSERT_OK(DeleteObject(ConfigMap()));
+  EXPECT_TRUE(AwaitCondition(Extension(), "Progressing", "True Retrying", R"("installer" not found)"));
+  EXPECT_EQ(UidOf(ConfigMap()), "absent");
+}
+
+TEST_F(AccountTest, AnUpgradeAsksNothingTwiceAndWritesEachObjectOnce) {
+  ASSERT_OK(CreateAccount(name, "installer"));
+  ASSERT_OK(GrantEverything(name, "installer"));
+  ASSERT_TRUE(Install({Sample("1.0.0")}, kConfined));
+  ASSERT_TRUE(AwaitQuiet());
+  const AuditMark mark;
+  Serve({Sample("1.0.0"), Sample("1.1.0")});
+  ASSERT_TRUE(AwaitInstalled(Extension(), "1.1.0"));
+  ASSERT_TRUE(AwaitCondition(Set(1), "Progressing", "False Archived"));
+  const std::vector<std::string> work = mark.Work();
+  for (const char* once : {"create selfsubjectrulesreviews", "patch configmaps", "patch roles",
+                           "patch clusterroles", "delete roles"})
+    EXPECT_THAT(work, testing::Contains(testing::HasSubstr(once)).Times(1)) << once;
+  for (const char* never : {"get rolebindings", "get roles", "get clusterroles"})
+    EXPECT_THAT(work, testing::Each(testing::Not(testing::HasSubstr(never))));
+}
+
 TEST_F(AccountTest, RepairAndUninstallStayConfinedUntilTheFieldIsCleared) {
   ASSERT_OK(CreateAccount(name, "installer"));
   ASSERT_OK(GrantEverything(name, "installer"));

@@ -61,7 +61,7 @@ absl::StatusOr<controller::Outcome> CatalogController::Reconcile(const std::stri
     facts.pulled =
         state.result->ok() ? absl::StatusOr<std::string>((*state.result)->image) : state.result->status();
   } else {
-    if (now < state.started + kQuietPull) return controller::Outcome::At(state.started + kQuietPull);
+    if (now < state.quiet_until) return controller::Outcome::At(state.quiet_until);
     // After a restart, what the status says of this generation stands until the pull says otherwise.
     const conditions::Conditions said = conditions::FromJson(json::Items(status, "conditions"));
     if (!said.empty() && said.front().observed_generation == catalog.generation)

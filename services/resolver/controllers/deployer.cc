@@ -1,5 +1,6 @@
 #include "services/resolver/controllers/deployer.h"
 
+#include "libs/common/kube/manifest.h"
 #include "libs/operator_condition/objects.h"
 #include "services/resolver/rollout/inventory.h"
 #include "services/resolver/rollout/names.h"
@@ -12,11 +13,6 @@ constexpr absl::Duration kVerdictPatience = absl::Seconds(10);
 
 json::Value TemplateOf(const kube::Object& deployment) {
   return controller::FieldsOf(deployment, "spec.template");
-}
-
-std::string AnnotationOf(const json::Value& spec_template, std::string_view key) {
-  const json::Value* value = json::Members(spec_template, "metadata.annotations").if_contains(key);
-  return value == nullptr ? "" : std::string(json::Text(*value));
 }
 
 // What can change without rendering again.
@@ -170,7 +166,7 @@ absl::Status Deployer::Renew(const Subject& subject, const BundleIdentity& targe
     if (!state.result) {
       result.obstacle = Obstacle{Obstacle::kPending,
                                  fmt::format("Pulling bundle {} from {}.", Quote(target.name), target.image)};
-      result.quiet_until = state.started + kQuietPull;
+      result.quiet_until = state.quiet_until;
       return absl::OkStatus();
     }
     if (const absl::Status& error = state.result->status(); !error.ok()) {
@@ -272,7 +268,7 @@ absl::Status Deployer::Write(const Subject& subject, std::optional<kube::Object>
 void Deployer::CollectBundles() {
   StringSet digests;
   for (const kube::ObjectPtr& deployment : mirrors_.deployments.All())
-    digests.insert(AnnotationOf(TemplateOf(*deployment), kBundleDigestAnnotation));
+    digests.emplace(kube::AnnotationOf(TemplateOf(*deployment), kBundleDigestAnnotation));
   images_.KeepBundles(digests);
 }
 

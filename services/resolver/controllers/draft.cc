@@ -2,6 +2,7 @@
 
 #include "libs/common/base/digest.h"
 #include "services/resolver/controllers/upgrade_gate.h"
+#include "services/resolver/rollout/names.h"
 
 namespace chandler::controllers {
 namespace {
@@ -73,7 +74,7 @@ std::variant<Draft, Obstacle> DraftBundle(rollout::Actor& actor, const Subject& 
   draft.annotations[kRenderInputsAnnotation] = RenderInputs(subject, target);
   draft.annotations[kBundleDigestAnnotation] = pulled.digest;
   if (std::string properties = OlmProperties(draft.content, target); !properties.empty())
-    draft.annotations["olm.properties"] = std::move(properties);
+    draft.annotations[rollout::kPropertiesAnnotation] = std::move(properties);
   if (draft.content == nullptr) return draft;
 
   const bundle::Bundle& content = *draft.content;

@@ -95,7 +95,9 @@ absl::StatusOr<controller::Outcome> ExtensionController::Converge(Extension& ext
   ASSIGN_OR_RETURN(Deployer::Result result, services_.deployer.Deploy(extension.AsSubject(extensions_, &plan),
                                                                       extension.Target(plan), pass));
   const absl::Time now = absl::Now();
-  if (now < result.quiet_until) return controller::Outcome::At(result.quiet_until);
+  const bool is_told = !extension.installed || extension.installed->name ==
+                                                   json::Text(extension.fields, "status.install.bundle.name");
+  if (now < result.quiet_until && is_told) return controller::Outcome::At(result.quiet_until);
   if (!added.ok()) {
     result.obstacle = Obstacle{Obstacle::kRetrying, std::string(added.message()), true};
   } else if (std::optional<Obstacle> refusal = extension.RollbackRefusal(plan)) {

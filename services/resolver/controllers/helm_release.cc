@@ -6,6 +6,7 @@
 #include "libs/common/json/documents.h"
 #include "libs/common/kube/names.h"
 #include "services/resolver/rollout/inventory.h"
+#include "services/resolver/rollout/names.h"
 
 namespace chandler::controllers {
 namespace {
@@ -52,10 +53,10 @@ absl::StatusOr<HelmRelease> DecodeHelmRelease(std::string_view payload, size_t m
           fmt::format("object {} of its manifest lacks apiVersion, kind or metadata.name", i + 1));
     }
   }
-  return HelmRelease{
-      json::TextMembers(release, "labels"),
-      std::string(Lookup(json::TextMembers(release, "chart.metadata.annotations"), "olm.properties")),
-      *std::move(objects)};
+  return HelmRelease{json::TextMembers(release, "labels"),
+                     std::string(Lookup(json::TextMembers(release, "chart.metadata.annotations"),
+                                        rollout::kPropertiesAnnotation)),
+                     *std::move(objects)};
 }
 
 }  // namespace chandler::controllers

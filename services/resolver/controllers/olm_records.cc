@@ -60,8 +60,9 @@ class RecordReader {
                                                        {"group", kExtensionKind.group},
                                                        {"resource", "clusterextensions"},
                                                        {"subresource", "status"}};
-      ASSIGN_OR_RETURN(const std::string reply, client_.Send(kube::Create({gvk}, json::Serialize(review))));
-      trusted_[ns] = json::Flag(json::Parse(reply).value_or(nullptr), "status.allowed");
+      ASSIGN_OR_RETURN(const json::Value reply,
+                       client_.ReadJson(kube::Create({gvk}, json::Serialize(review))));
+      trusted_[ns] = json::Flag(reply, "status.allowed");
     }
     if (trusted_[ns]) return absl::OkStatus();
     return absl::FailedPreconditionError(fmt::format(
@@ -85,7 +86,8 @@ class RecordReader {
       if (&revision == InstalledRevision(revisions)) {
         const TextMap& annotations = revision.object.annotations;
         RETURN_IF_ERROR(NoteInstalled(
-            source, {annotations, std::string(Lookup(annotations, "olm.properties")), *std::move(objects)}));
+            source, {annotations, std::string(Lookup(annotations, rollout::kPropertiesAnnotation)),
+                     *std::move(objects)}));
       } else {
         NoteAttempt(source, *std::move(objects));
       }
@@ -143,8 +145,7 @@ class RecordReader {
   }
 
   absl::StatusOr<json::Value> ReadSecret(const std::string& ns, const std::string& name) {
-    ASSIGN_OR_RETURN(const std::string reply, client_.Send(kube::Get({kube::kSecretKind, ns, name})));
-    return json::Parse(reply);
+    return client_.ReadJson(kube::Get({kube::kSecretKind, ns, name}));
   }
 
   absl::StatusOr<HelmRelease> ReadRelease(const kube::Object& index) {

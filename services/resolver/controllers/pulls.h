@@ -44,7 +44,7 @@ class Pulls {
 
   struct State {
     std::optional<absl::StatusOr<T>> result;  // The latest; nullopt until the first attempt ends.
-    absl::Time started;
+    absl::Time quiet_until;                   // Until then, that there is no result yet is no news.
   };
 
   // `wake` hears of each new result, and must not block.
@@ -57,9 +57,9 @@ class Pulls {
     if (const auto found = runs_.find(key); found != runs_.end() && found->second->job.id == job.id)
       return found->second->state;
     Retire(key);
-    if (stopped_) return {.started = absl::Now()};
-    const Run& run =
-        *(runs_[key] = std::make_unique<Run>(Run{.job = std::move(job), .state = {.started = absl::Now()}}));
+    if (stopped_) return {.quiet_until = absl::Now() + kQuietPull};
+    const Run& run = *(runs_[key] = std::make_unique<Run>(
+                           Run{.job = std::move(job), .state = {.quiet_until = absl::Now() + kQuietQueue}}));
     lanes_[run.job.registry].unstarted.push_back(key);
     StartWhatFits(run.job.registry);
     return run.state;
@@ -82,6 +82,7 @@ class Pulls {
 
  private:
   static constexpr int kJobsPerRegistry = 8;
+  static constexpr absl::Duration kQuietQueue = absl::Seconds(10);  // For a job that waits for its turn.
   static constexpr Backoff kRetry = {absl::Milliseconds(250), absl::Seconds(30)};
 
   struct Run {
@@ -106,6 +107,7 @@ class Pulls {
         continue;
       Run& run = *found->second;
       ++lane.busy;
+      run.state.quiet_until = std::min(run.state.quiet_until, absl::Now() + kQuietPull);
       run.thread = std::jthread(
           [this, key = found->first, &run](const std::stop_token& stop) { Work(key, run, stop); });
     }

@@ -95,7 +95,7 @@ class Takeover {
       if (!inherited.is_half_upgraded && !MayHaveUnappliedConfig(extension_, subject_))
         annotations[kRenderInputsAnnotation] = RenderInputs(subject_, *records.bundle);
     }
-    if (!records.properties.empty()) annotations["olm.properties"] = records.properties;
+    if (!records.properties.empty()) annotations[rollout::kPropertiesAnnotation] = records.properties;
     annotations[rollout::kTakenOverAnnotation] = records.source;
     ASSIGN_OR_RETURN(rollout::Packed packed, rollout::Pack(std::move(inherited.objects),
                                                            {.owner = subject_.owner(),

@@ -1,5 +1,6 @@
 #include "services/resolver/rollout/handover.h"
 
+#include "libs/olm_v0/csv.h"
 #include "services/resolver/rollout/field_set.h"
 #include "services/resolver/rollout/names.h"
 
@@ -46,7 +47,7 @@ bool IsFromOlm(const kube::Object& live, const Owner& owner, const StringSet& ho
   if (const std::string_view uid = Lookup(live.labels, kOwnerUidLabel); !uid.empty()) return uid == owner.uid;
   // Helm's resource policy "keep", an orphan deletion and a restored backup all leave only the labels.
   return controller == nullptr && LabelledOwnerKey(live) == owner.Key() &&
-         !live.labels.contains(kCsvOwnerLabel);
+         !live.labels.contains(olm_v0::kOwnerLabel);
 }
 
 json::Value HandoverPatch(const json::Value& live, const Owner& owner, const StringSet& holder_uids) {

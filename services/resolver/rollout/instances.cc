@@ -20,8 +20,7 @@ absl::StatusOr<Instances> FindInstances(Actor& actor, const json::Value& crd,
   kube::Call call = kube::List({.gvk = instances.gvk, .label_selector = label_selector}, true);
   call.query["limit"] = "500";
   while (true) {
-    ASSIGN_OR_RETURN(const std::string body, actor.Send(call));
-    ASSIGN_OR_RETURN(const json::Value page, json::Parse(body));
+    ASSIGN_OR_RETURN(const json::Value page, actor.ReadJson(call));
     for (const json::Value& item : json::Items(page, "items")) {
       ASSIGN_OR_RETURN(instances.first.emplace_back(), kube::ReadObject(json::Serialize(item)));
     }

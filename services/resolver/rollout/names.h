@@ -21,7 +21,6 @@ inline constexpr char kOwnerUidLabel[] = "chandler.dev/owner-uid";
 inline constexpr char kManagedByLabel[] = "app.kubernetes.io/managed-by";
 inline constexpr char kTemplateHashLabel[] = "olm.operatorframework.io/template-hash";
 inline constexpr char kRevisionNameLabel[] = "olm.operatorframework.io/revision-name";
-inline constexpr char kCsvOwnerLabel[] = "olm.owner";  // OLM v0's.
 
 // On installed objects.
 inline constexpr char kRevisionAnnotation[] = "olm.operatorframework.io/revision";
@@ -38,6 +37,7 @@ inline constexpr char kCatalogPropertiesAnnotation[] = "chandler.dev/catalog-pro
 inline constexpr char kVersionAnnotation[] = "olm.operatorframework.io/bundle-version";
 inline constexpr char kAccountNameAnnotation[] = "olm.operatorframework.io/service-account-name";
 inline constexpr char kAccountNamespaceAnnotation[] = "olm.operatorframework.io/service-account-namespace";
+inline constexpr char kPropertiesAnnotation[] = "olm.properties";
 inline constexpr char kInventoryAnnotation[] = "chandler.dev/inventory";
 inline constexpr char kTakenOverAnnotation[] = "chandler.dev/taken-over-from";
 

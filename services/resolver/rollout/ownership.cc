@@ -1,5 +1,6 @@
 #include "services/resolver/rollout/ownership.h"
 
+#include "libs/olm_v0/csv.h"
 #include "services/resolver/rollout/handover.h"
 #include "services/resolver/rollout/names.h"
 
@@ -28,7 +29,7 @@ Verdict Judge(const kube::Object& live, const Claimant& claimant, Protection pro
   if (!uid.empty() && labelled_owner == claimant.owner.Key()) return {Verdict::kAdopt};
   if (IsFromOlm(live, claimant.owner, claimant.owner_uids)) return {Verdict::kAdopt};
 
-  if (const std::string_view csv = Lookup(live.labels, kCsvOwnerLabel); !csv.empty()) {
+  if (const std::string_view csv = Lookup(live.labels, olm_v0::kOwnerLabel); !csv.empty()) {
     return {Verdict::kCollide, fmt::format("ClusterServiceVersion/{}", csv)};
   }
   if (protection == Protection::kNone) return {Verdict::kAdopt};

@@ -146,6 +146,13 @@ TEST(ReadObjectTest, TakesAnyDepthThatTheApiServerDoesAndRefusesWhatIsNoObject) 
   }
 }
 
+TEST(ParsePartTest, GivesWhatThePathNamesOrNull) {
+  constexpr std::string_view kText = R"({"a":{"b":[1,{"c":2}],"d":"e"},"f":3})";
+  for (const char* path : {"", "a", "a.b", "a.d", "f", "g", "a.b.c", "f.g"})
+    EXPECT_EQ(json::ParsePart(kText, path).value(), json::At(json::Parse(kText).value(), path)) << path;
+  EXPECT_THAT(json::ParsePart(R"({"a":1,)", "a"), test::FailsWith("invalid JSON"));
+}
+
 TEST(SecretTest, OnlyOurAnnotationsAndOlmsAreKept) {
   const TextMap kept = {{"olm.owner", ""},
                         {"chandler.dev/a", ""},

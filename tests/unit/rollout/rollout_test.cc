@@ -1,6 +1,7 @@
 #include <rapidcheck.h>
 
 #include "services/resolver/rollout/field_set.h"
+#include "services/resolver/rollout/fresh_secrets.h"
 #include "services/resolver/rollout/inventory.h"
 #include "services/resolver/rollout/names.h"
 #include "services/resolver/rollout/ownership.h"
@@ -151,6 +152,18 @@ TEST(PackTest, SplitsLargePhasesAndDoesNotDependOnOrder) {
 
   objects.resize(1001, objects.front());
   EXPECT_THAT(Pack(objects, options), test::FailsWith("a revision has 1 to 20"));
+}
+
+TEST(FreshSecretsTest, GivesEachOnceAndDropsTheOldestWhenFull) {
+  FreshSecrets fresh;
+  const std::string mebibyte(size_t{1} << 20, 'x');
+  for (const char* uid : {"a", "b", "c", "d", "e"}) fresh.Keep(uid, mebibyte);
+  EXPECT_EQ(fresh.Take("a"), "");
+  EXPECT_EQ(fresh.Take("b").size(), mebibyte.size());
+  EXPECT_EQ(fresh.Take("b"), "");
+  fresh.Keep("f", "{}");
+  EXPECT_EQ(fresh.Take("c").size(), mebibyte.size());
+  EXPECT_EQ(fresh.Take("f"), "{}");
 }
 
 TEST(InventoryTest, ReadsBackWhatWasWritten) {
