@@ -40,6 +40,8 @@ TEST_F(AccountTest, ARolloutThatHasWaitedNoticesThatItsAccountIsGone) {
   ASSERT_OK(DeleteObject(ConfigMap()));
   EXPECT_TRUE(AwaitCondition(Extension(), "Progressing", "True Retrying", R"("installer" not found)"));
   EXPECT_EQ(UidOf(ConfigMap()), "absent");
+  ASSERT_OK(CreateAccount(name, "installer"));
+  EXPECT_TRUE(AwaitPresent(ConfigMap()));
 }
 
 TEST_F(AccountTest, AnUpgradeAsksNothingTwiceAndWritesEachObjectOnce) {
