@@ -63,7 +63,9 @@ Call JsonPatch(Ref ref, std::string patch) {
 
 Call Apply(Ref ref, std::string body, std::string field_manager) {
   Call call = Write("PATCH", std::move(ref), "application/apply-patch+yaml", std::move(body));
-  call.query = {{"fieldManager", std::move(field_manager)}, {"force", "true"}};
+  // Looking for repeated keys would make the server parse the body twice. An unknown field fails an apply
+  // anyway.
+  call.query = {{"fieldManager", std::move(field_manager)}, {"force", "true"}, {"fieldValidation", "Ignore"}};
   return call;
 }
 

@@ -1,5 +1,6 @@
 #include "libs/common/kube/list_watch.h"
 
+#include <algorithm>
 #include <random>
 
 #include <simdjson.h>
@@ -100,9 +101,15 @@ absl::StatusOr<std::string> ListAll(Client& client, const Query& query, bool met
                                     const ObjectVisitor& visit, const std::stop_token& stop) {
   Call call = List(query, metadata_only);
   call.stop = stop;
-  call.query["limit"] = metadata_only ? "500" : "100";  // A page is held whole, and one CRD can be 1 MiB.
+  // A page is held whole, and one CRD can be 1 MiB. But each page costs the API server time in proportion to
+  // all the objects that there are, so pages of small objects grow.
+  constexpr size_t kPageBytes = size_t{2} << 20;
+  const size_t first_limit = metadata_only ? 500 : 100;
+  size_t limit = first_limit;
   while (true) {
+    call.query["limit"] = std::to_string(limit);
     ASSIGN_OR_RETURN(std::string body, client.Send(call));
+    limit = std::clamp(limit * kPageBytes / (body.size() + 1), first_limit, 10 * first_limit);
     ASSIGN_OR_RETURN(PageEnd end, VisitPage(std::move(body), visit));
     if (end.next.empty()) return std::move(end.resource_version);
     call.query["continue"] = std::move(end.next);

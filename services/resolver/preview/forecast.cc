@@ -55,10 +55,9 @@ class Forecaster {
       }
       refs.push_back(item.ref);
       kept_.insert(rollout::IdentityOf(item.ref));
-      // Any other validation makes the API server parse the body twice. An apply refuses unknown fields
-      // anyway.
+
       rehearsals.emplace_back(kube::Apply(item.ref, json::Serialize(item.object), rollout::kFieldManager))
-          .query.insert({{"dryRun", "All"}, {"fieldValidation", "Ignore"}});
+          .query["dryRun"] = "All";
     }
     // The dry runs take the API server far longer than all the rest takes.
     auto rehearsing =

@@ -59,9 +59,8 @@ class Teardown {
     std::vector<Held> held;
     std::vector<kube::Call> calls;
     for (kube::Ref ref : refs) {
-      const kube::ObjectPtr seen =
-          projection.fields.empty() && !HoldsData(ref) ? plan_.mirrored(ref) : nullptr;
-      if (seen && !seen->deleted && IsOwners(*seen)) {
+      const kube::ObjectPtr seen = plan_.mirrored(ref);
+      if (seen && IsOwners(*seen) && (seen->deleted || (projection.fields.empty() && !HoldsData(ref)))) {
         held.push_back({std::move(ref), *seen});
 
         continue;
@@ -151,7 +150,7 @@ class Teardown {
                            : "";
     bool has_doomed_instances = false;
     for (Held& held : crds) {
-      ASSIGN_OR_RETURN(const json::Value crd, json::Parse(std::exchange(held.live.fields, {})));
+      const json::Value crd = json::Parse(std::exchange(held.live.fields, {})).value_or(nullptr);
       const absl::StatusOr<Instances> instances =
           held.live.deleted ? Instances() : FindInstances(actor_, crd, others);
       if (instances.ok() && instances->first.empty()) {
