@@ -3,6 +3,7 @@
 #include <grpcpp/create_channel.h>
 
 #include "tests/support/base/paths.h"
+#include "tests/support/cluster/channel.h"
 #include "tests/support/cluster/samples.h"
 
 namespace chandler::load {
@@ -77,15 +78,13 @@ void ServeCatalogs() {
 std::vector<std::shared_ptr<grpc::Channel>> ConnectCallers(std::string_view service, int count) {
   Must(test::Apply(kCallersRights));
   grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetMaxReceiveMessageSize(-1);
-  const auto tls = grpc::SslCredentials({.pem_root_certs = test::ServiceTransport()->trusted_certificates});
+
   std::vector<std::shared_ptr<grpc::Channel>> channels;
   for (int i = 0; i < count; ++i) {
-    const auto token = grpc::AccessTokenCredentials(TokenOfNewAccount(fmt::format("caller-{}", i)));
-    channels.push_back(grpc::CreateCustomChannel(test::AddressOf(service),
-                                                 grpc::CompositeChannelCredentials(tls, token), arguments));
+    channels.push_back(test::ChannelTo(service, arguments, TokenOfNewAccount(fmt::format("caller-{}", i))));
     if (!channels.back()->WaitForConnected(std::chrono::system_clock::now() + std::chrono::minutes(1)))
       throw std::runtime_error(fmt::format("cannot connect to the {}", service));
   }

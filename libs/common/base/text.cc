@@ -22,6 +22,15 @@ std::string_view Trim(std::string_view text) { return ToStd(absl::StripAsciiWhit
 
 std::string Quote(std::string_view text) { return fmt::format("{:?}", text); }
 
+std::string Escaped(std::string_view text) {
+  const std::string quoted = Quote(text);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 std::string_view CutAtCharacter(std::string_view text, size_t max_bytes) {
   if (text.size() <= max_bytes) return text;
   size_t end = max_bytes;

@@ -42,6 +42,11 @@ std::string_view Trim(std::string_view text);
 // In double quotes, with quotes, backslashes and control characters escaped and invalid UTF-8 as \xNN.
 std::string Quote(std::string_view text);
 
+// The same without the quotes, for OLM's messages that have none.
+std::string Escaped(std::string_view text);
+
+std::string_view WithoutByteOrderMark(std::string_view text);
+
 // The longest prefix of at most `max_bytes` that ends between UTF-8 characters.
 std::string_view CutAtCharacter(std::string_view text, size_t max_bytes);
 

@@ -81,7 +81,7 @@ class DocumentReader::Pass {
  private:
   bool StartsAsJson() {
     Refill();
-    if (unread_.starts_with("\xEF\xBB\xBF")) unread_.remove_prefix(3);
+    unread_ = WithoutByteOrderMark(unread_);
     return unread_.substr(LeadingSpace()).starts_with('{');
   }
 

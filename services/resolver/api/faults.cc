@@ -9,7 +9,7 @@ v1::Fault ToProto(std::string_view catalog_name, const validate::Finding& findin
   static_assert(static_cast<int>(validate::Effect::kBreaksRule) + 1 == v1::FAULT_EFFECT_BREAKS_RULE);
   v1::Fault proto;
   proto.set_catalog(std::string(catalog_name));
-  proto.set_file(catalog::Escaped(finding.fault.file));  // A file's name need not be UTF-8.
+  proto.set_file(Escaped(finding.fault.file));  // A file's name need not be UTF-8.
   proto.set_line(static_cast<int32_t>(finding.fault.line));
   proto.set_package_name(finding.package);
   proto.set_effect(static_cast<v1::FaultEffect>(static_cast<int>(finding.effect) + 1));

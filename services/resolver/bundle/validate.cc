@@ -17,10 +17,6 @@ constexpr std::string_view kSubdomainRule =
     "'.', and must start and end with an alphanumeric character";
 
 // With control characters escaped, so that a name cannot forge a line.
-std::string Printable(std::string_view name) {
-  const std::string quoted = Quote(name);
-  return quoted.substr(1, quoted.size() - 2);
-}
 
 template <typename Objects>
 NameCounts CountNames(const Objects& objects, std::string_view path) {
@@ -62,11 +58,11 @@ class Validator {
   void CheckDeployments() {
     for (const auto& [name, count] : deployments_) {
       if (count > 1)
-        Add("cluster service version contains duplicate strategy deployment spec '{}'", Printable(name));
+        Add("cluster service version contains duplicate strategy deployment spec '{}'", Escaped(name));
     }
     for (const auto& [name, count] : deployments_) {
       if (!IsDnsSubdomain(name))
-        Add("invalid cluster service version strategy deployment name '{}': {}", Printable(name),
+        Add("invalid cluster service version strategy deployment name '{}': {}", Escaped(name),
             kSubdomainRule);
     }
   }
@@ -74,12 +70,12 @@ class Validator {
   void CheckCrds() {
     const NameCounts crds = CountNames(bundle_.crds(), "metadata.name");
     for (const auto& [name, count] : crds) {
-      if (count > 1) Add("bundle contains duplicate custom resource definition '{}'", Printable(name));
+      if (count > 1) Add("bundle contains duplicate custom resource definition '{}'", Escaped(name));
     }
     for (const auto& [name, count] : owned_crds_) {
       if (crds.contains(name)) continue;
       Add("cluster service definition references owned custom resource definition '{}' not found in bundle",
-          Printable(name));
+          Escaped(name));
     }
   }
 
@@ -88,7 +84,7 @@ class Validator {
     if (modes == std::set{kAllNamespaces}) return;
     constexpr size_t kMaxModesBytes = 200;
     const std::string listed =
-        Printable(CutAtCharacter(fmt::format("{}", fmt::join(modes, " ")), kMaxModesBytes));
+        Escaped(CutAtCharacter(fmt::format("{}", fmt::join(modes, " ")), kMaxModesBytes));
     for (const Webhook& webhook : webhooks_) {
       if (webhook.type != kConversionWebhook) continue;
       Add("bundle contains conversion webhook {} and supports install modes [{}] - conversion webhooks are "
@@ -101,17 +97,16 @@ class Validator {
     std::map<std::pair<std::string_view, std::string_view>, int> seen;
     for (const Webhook& w : sorted) {
       if (deployments_.contains(w.deployment)) continue;
-      Add("webhook of type '{}' with name '{}' references non-existent deployment '{}'", Printable(w.type),
-          Printable(w.name), Printable(w.deployment));
+      Add("webhook of type '{}' with name '{}' references non-existent deployment '{}'", Escaped(w.type),
+          Escaped(w.name), Escaped(w.deployment));
     }
     for (const Webhook& w : sorted) {
       if (++seen[{w.type, w.object_name}] == 2)
-        Add("duplicate webhook '{}' of type '{}'", Printable(w.name), Printable(w.type));
+        Add("duplicate webhook '{}' of type '{}'", Escaped(w.name), Escaped(w.type));
     }
     for (const Webhook& w : sorted) {
       if (IsDnsSubdomain(w.object_name) || std::exchange(seen[{w.type, w.object_name}], 0) == 0) continue;
-      Add("webhook of type '{}' has invalid name '{}': {}", Printable(w.type), Printable(w.name),
-          kSubdomainRule);
+      Add("webhook of type '{}' has invalid name '{}': {}", Escaped(w.type), Escaped(w.name), kSubdomainRule);
     }
   }
 
@@ -124,13 +119,13 @@ class Validator {
     for (const auto& [crd, names] : converters) {
       if (names.size() == 1) continue;
       Add("conversion webhooks [{}] reference same custom resource definition '{}'",
-          Printable(fmt::format("{}", fmt::join(names, ","))), Printable(crd));
+          Escaped(fmt::format("{}", fmt::join(names, ","))), Escaped(crd));
     }
     for (const Webhook& webhook : sorted) {
       for (const std::string& crd : std::set(webhook.converted_crds.begin(), webhook.converted_crds.end())) {
         if (owned_crds_.contains(crd)) continue;
         Add("conversion webhook '{}' references custom resource definition '{}' not owned bundle",
-            Printable(Shortened(webhook.name)), Printable(crd));
+            Escaped(Shortened(webhook.name)), Escaped(crd));
       }
     }
   }

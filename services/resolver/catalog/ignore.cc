@@ -7,8 +7,7 @@
 namespace chandler::catalog {
 
 void IgnoreRules::Add(std::string_view folder, std::string_view content) {
-  if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
-  for (std::string_view line : Split(content, '\n')) {
+  for (std::string_view line : Split(WithoutByteOrderMark(content), '\n')) {
     line = Trim(line);
     if (line.starts_with('#')) continue;
     Pattern pattern{.rank = ++count_, .negated = line.starts_with('!')};

@@ -6,11 +6,6 @@
 
 namespace chandler::catalog {
 
-std::string Escaped(std::string_view text) {
-  const std::string quoted = Quote(text);
-  return quoted.substr(1, quoted.size() - 2);
-}
-
 std::string Fault::ToText() const {
   if (line == 0) return fmt::format("{}: {}", Escaped(file), message);
   return fmt::format("{}:{}: {}", Escaped(file), line, message);

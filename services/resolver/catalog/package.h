@@ -28,9 +28,6 @@ struct Fault {
   std::string ToText() const;
 };
 
-// Like Quote without the quotes, for OLM's messages that have none.
-std::string Escaped(std::string_view text);
-
 struct Gvk {
   std::string_view group;
   std::string_view version;

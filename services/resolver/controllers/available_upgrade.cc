@@ -28,7 +28,7 @@ std::optional<conditions::Condition> AvailableUpgrade(const Extension& extension
   if (!extension.installed) return std::nullopt;
   const auto available = [](const char* reason, std::string_view name, std::string_view rest) {
     return conditions::Condition{kUpgradeAvailable, conditions::Truth::kTrue, reason,
-                                 fmt::format("{} {}", catalog::Escaped(name), rest)};
+                                 fmt::format("{} {}", Escaped(name), rest)};
   };
   if (const catalog::Bundle* next = verdict.plan.unapproved) {
     return available(

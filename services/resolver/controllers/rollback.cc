@@ -73,7 +73,7 @@ absl::StatusOr<const rollout::Revision*> FindRetained(const std::vector<rollout:
 Obstacle RollbackObstacle(std::string_view version, const absl::Status& cause) {
   const bool is_final = absl::IsFailedPrecondition(cause);
   return {is_final ? Obstacle::kBlocked : Obstacle::kRetrying,
-          fmt::format("cannot roll back to {}: {}", catalog::Escaped(version), cause), !is_final};
+          fmt::format("cannot roll back to {}: {}", Escaped(version), cause), !is_final};
 }
 
 std::variant<Draft, Obstacle> DraftRetained(kube::Client& client, const rollout::Revision& retained,

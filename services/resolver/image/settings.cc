@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "libs/common/base/files.h"
+#include "libs/common/base/text.h"
 
 namespace chandler::image {
 
@@ -14,14 +15,13 @@ std::string Variable(const char* name) {
 
 absl::StatusOr<std::optional<std::string>> ReadSettings(const std::filesystem::path& path) {
   constexpr size_t kMaxSettingsBytes = size_t{4} << 20;
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  absl::StatusOr<std::string> text = ReadFile(path, kMaxSettingsBytes);
+
+  const absl::StatusOr<std::string> text = ReadFile(path, kMaxSettingsBytes);
   // A broken link is a fault, and must not pass for a decision to have no settings.
   std::error_code ignored;
   if (absl::IsNotFound(text.status()) && !std::filesystem::is_symlink(path, ignored)) return std::nullopt;
   if (!text.ok()) return absl::UnavailableError(text.status().message());
-  if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
-  return *std::move(text);
+  return std::string(WithoutByteOrderMark(*text));
 }
 
 absl::StatusOr<std::vector<std::filesystem::path>> ListSettings(const std::filesystem::path& folder) {

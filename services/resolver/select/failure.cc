@@ -10,8 +10,6 @@
 namespace chandler::select {
 namespace {
 
-using catalog::Escaped;
-
 constexpr size_t kMaxOptionsShown = 10;
 
 // As Go prints a list.

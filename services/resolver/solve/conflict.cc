@@ -9,7 +9,6 @@
 namespace chandler::solve {
 namespace {
 
-using catalog::Escaped;
 using CauseKind = Cause::Kind;
 using Lack = Cause::Lack;
 

@@ -176,7 +176,7 @@ Neighbourhood::Wish Neighbourhood::WishOfOthers(std::span<const catalog::Bundle*
       heard.pop_back();
     } else {
       wish.bundle = bundle;
-      wish.keys.push_back(catalog::Escaped(member->key));
+      wish.keys.push_back(Escaped(member->key));
     }
   }
   return wish;

@@ -9,7 +9,6 @@
 namespace chandler::solve {
 namespace {
 
-using catalog::Escaped;
 using Solution = Neighbourhood::Solution;
 
 // What stands between a solution and self's part in it.

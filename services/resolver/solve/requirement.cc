@@ -10,7 +10,6 @@
 namespace chandler::solve {
 namespace {
 
-using catalog::Escaped;
 using TermKind = Requirement::Kind;
 
 // OLM matches keys whatever their case.

@@ -8,8 +8,6 @@
 namespace chandler::solve {
 namespace {
 
-using catalog::Escaped;
-
 class Vetting {
  public:
   Vetting(const Member& self, Members others, const select::Decision& decision)

@@ -6,11 +6,12 @@
 
 namespace chandler::test {
 
-std::shared_ptr<grpc::Channel> ChannelTo(std::string_view service, grpc::ChannelArguments arguments) {
+std::shared_ptr<grpc::Channel> ChannelTo(std::string_view service, grpc::ChannelArguments arguments,
+                                         const std::string& token) {
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   const auto credentials = grpc::CompositeChannelCredentials(
       grpc::SslCredentials({.pem_root_certs = ServiceTransport()->trusted_certificates}),
-      grpc::AccessTokenCredentials(AdminToken()));
+      grpc::AccessTokenCredentials(token.empty() ? AdminToken() : token));
   return grpc::CreateCustomChannel(AddressOf(service), credentials, arguments);
 }
 

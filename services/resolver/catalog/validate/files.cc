@@ -81,7 +81,7 @@ class BlobChecker {
     Place& last = places_[{std::string(report.package), std::string(schema), std::string(name)}];
     if (last.line != 0) {
       report.Add(blob.location, "{} {} is also at {}:{}; only the last counts", schema, Quote(name),
-                 catalog::Escaped(last.file), last.line);
+                 Escaped(last.file), last.line);
     }
     last = {std::string(blob.location.file), blob.location.line};
     if (schema == "olm.bundle") CheckBundleBlob(blob, report);
