@@ -10,12 +10,12 @@ export CHANDLER_CLUSTER_DIR=$cluster_dir
 export CHANDLER_KUBE_APISERVER_FLAGS="--audit-policy-file $root/bench/lib/audit-policy.yaml ${CHANDLER_KUBE_APISERVER_FLAGS:-}"
 export CHANDLER_HELM_FLAGS="--set olmV0.enabled=false" # The chart's default.
 
-# prepare [TARGET]...: everything that needs the network or a compiler.
+# prepare TARGET...: everything that needs the network or a compiler.
 prepare() {
   [[ -d $root/../shared/corpus ]] || die "the benchmarks read the real catalogs in ../shared, which is absent"
   configure jq openssl
   need_tools etcd kube-apiserver kube-controller-manager kubectl helm docker-registry
-  cmake --build "$build_dir" --target fleet-step "$@" >&2
+  cmake --build "$build_dir" --target "$@" >&2
 }
 
 # begin SIDE RESTART_COMMAND...: once the side's `processes` run.

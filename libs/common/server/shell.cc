@@ -1,6 +1,7 @@
 #include "libs/common/server/shell.h"
 
 #include <csignal>
+#include <ctime>
 
 #include <absl/flags/flag.h>
 #include <absl/flags/parse.h>
@@ -45,10 +46,30 @@ constexpr int kKeepaliveTimeoutMs = 10'000;
 constexpr auto kCallGrace = std::chrono::milliseconds(300);
 constexpr unsigned kStopDeadlineSeconds = 20;  // Within the kubelet's 30.
 constexpr timespec kHealthPeriod = {.tv_nsec = 250'000'000};
-constexpr int kHealthChecksPerTrim = 8;
+
 constexpr int kProbeThreads = 8;  // A scrape may wait for the API server, and a probe must not wait for it.
 constexpr int kMaxCallsPerConnection = 1000;
 constexpr size_t kMaxBufferedBytes = size_t{256} << 20;  // Of requests that are still arriving.
+
+// Work comes in bursts, and glibc would keep the peak of each for good. Giving memory back during one would
+// only have it faulted in again.
+class HeapTrimmer {
+ public:
+  // Call it every kHealthPeriod.
+  void Tick() {
+    constexpr int kTicksBetweenTrims = 8;
+    constexpr int kMostTicksWithoutTrim = 120;
+    constexpr std::clock_t kBusyTick = CLOCKS_PER_SEC / 100;
+    const std::clock_t before = std::exchange(cpu_, std::clock());
+    if (++ticks_ < (cpu_ - before > kBusyTick ? kMostTicksWithoutTrim : kTicksBetweenTrims)) return;
+    ticks_ = 0;
+    malloc_trim(0);
+  }
+
+ private:
+  int ticks_ = 0;
+  std::clock_t cpu_ = 0;
+};
 
 sigset_t StopSignals() {
   sigset_t signals;
@@ -151,11 +172,10 @@ absl::Status Shell::Serve(const Offer& offer) const {
     offer.on_listening(fmt::format("{}_{}", host, advertised.empty() ? bound : advertised));
 
   const sigset_t signals = StopSignals();
-  int checks = 0;
+  HeapTrimmer trimmer;
   do {
     server->GetHealthCheckService()->SetServingStatus(offer.readiness().ok());
-    // Work comes in bursts, and glibc would keep the peak of each for good.
-    if (++checks % kHealthChecksPerTrim == 0) malloc_trim(0);
+    trimmer.Tick();
   } while (sigtimedwait(&signals, nullptr, &kHealthPeriod) < 0);
 
   spdlog::info("stopping");
