@@ -49,20 +49,20 @@ olmV1:
 watcher:
   replicas: 2
   resources:
-    requests: {cpu: 20m, memory: 64Mi}
+    requests: {cpu: 25m, memory: 48Mi}
   extraArgs: []
 
 resolver:
   replicas: 2
   resources:
-    requests: {cpu: 50m, memory: 128Mi}
+    requests: {cpu: 50m, memory: 96Mi}
   extraArgs: []
   cacheSizeLimit: 10Gi
 
 status:
   replicas: 2
   resources:
-    requests: {cpu: 10m, memory: 32Mi}
+    requests: {cpu: 10m, memory: 40Mi}
   extraArgs: []
   mayWriteAnyClusterOperator: false
 
