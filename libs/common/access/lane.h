@@ -9,7 +9,8 @@
 
 namespace chandler::access {
 
-// A few threads that run jobs in the order of their arrival. Thread-safe.
+// A few threads that run jobs in the order of their arrival. Unlike a ThreadPool's they stay, since the jobs
+// are shorter than the start of a thread. Thread-safe.
 class Lane {
  public:
   Lane(int threads, size_t capacity);

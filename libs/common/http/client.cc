@@ -48,8 +48,7 @@ class Client::Loop {
  private:
   // libcurl 7.88 can leave one stream's response in its buffers while reading for another, and then waits
   // for the socket. So after any traffic it is run again, at growing intervals. A run costs a system call for
-  // each
-  // transfer, so the first waits long enough that in a burst the next traffic makes it needless.
+  // each transfer, so the first waits long enough that in a burst the next traffic makes it needless.
   void Run(const std::stop_token& stop) {
     constexpr int kShortestWaitMs = 5;
     constexpr int kLongestWaitMs = 10'000;

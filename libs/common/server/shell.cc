@@ -46,7 +46,6 @@ constexpr int kKeepaliveTimeoutMs = 10'000;
 constexpr auto kCallGrace = std::chrono::milliseconds(300);
 constexpr unsigned kStopDeadlineSeconds = 20;  // Within the kubelet's 30.
 constexpr timespec kHealthPeriod = {.tv_nsec = 250'000'000};
-
 constexpr int kProbeThreads = 8;  // A scrape may wait for the API server, and a probe must not wait for it.
 constexpr int kMaxCallsPerConnection = 1000;
 constexpr size_t kMaxBufferedBytes = size_t{256} << 20;  // Of requests that are still arriving.

@@ -65,7 +65,6 @@ std::optional<Obstacle> Preparation::Gate() const {
   const rollout::Revision* replaced = InstalledRevision(revisions_);
   if (subject_.rolls_back || replaced == nullptr || IsTarget(held_) || IsTarget(replaced->object.annotations))
     return std::nullopt;
-
   const absl::StatusOr<std::optional<std::string>> hold = UpgradeHold(actor_, *replaced);
   if (!hold.ok()) return Retried(BundleObstacle(Obstacle::kRetrying, target_, hold.status()));
   if (!*hold) return std::nullopt;

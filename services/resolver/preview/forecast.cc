@@ -55,7 +55,6 @@ class Forecaster {
       }
       refs.push_back(item.ref);
       kept_.insert(rollout::IdentityOf(item.ref));
-
       rehearsals.emplace_back(kube::Apply(item.ref, json::Serialize(item.object), rollout::kFieldManager))
           .query["dryRun"] = "All";
     }

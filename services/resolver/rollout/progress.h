@@ -7,8 +7,7 @@
 
 namespace chandler::rollout {
 
-// Most probes pass and most teardowns end within this time, and each status on the way would cost three
-// writes.
+// Most probes pass and most teardowns end within this time, and a status on the way would cost three writes.
 inline constexpr absl::Duration kQuietStart = absl::Seconds(2);
 
 // Where a revision stands after a turn.

@@ -62,7 +62,6 @@ class Teardown {
       const kube::ObjectPtr seen = plan_.mirrored(ref);
       if (seen && IsOwners(*seen) && (seen->deleted || (projection.fields.empty() && !HoldsData(ref)))) {
         held.push_back({std::move(ref), *seen});
-
         continue;
       }
       ref.gvk.version.clear();  // The recorded version may no longer be served.
