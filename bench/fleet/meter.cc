@@ -1,8 +1,6 @@
 #include "bench/fleet/meter.h"
 
-#include <ctime>
-
-#include "libs/common/base/files.h"
+#include "bench/process.h"
 #include "tests/support/cluster/cluster.h"
 
 namespace chandler::bench {
@@ -42,12 +40,8 @@ Meter::Meter(std::vector<std::string> processes)
 Meter::CpuByPid Meter::ReadCpu(const std::vector<std::string>& processes) {
   CpuByPid times;
   for (const std::string& name : processes) {
-    const int pid = std::stoi(ReadFile(test::ClusterDir() / (name + ".pid")).value());
-    clockid_t clock = 0;
-    timespec used = {};
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
-      throw std::runtime_error(name + " is not running");
-    times[pid] = absl::DurationFromTimespec(used);
+    const int pid = PidOf(name);
+    times[pid] = CpuTimeOf(pid);
   }
   return times;
 }

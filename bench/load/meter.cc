@@ -1,12 +1,10 @@
 #include "bench/load/meter.h"
 
-#include <ctime>
 #include <fstream>
 
 #include <fmt/ranges.h>
 
-#include "libs/common/base/files.h"
-#include "tests/support/cluster/cluster.h"
+#include "bench/process.h"
 
 namespace chandler::load {
 
@@ -27,22 +25,14 @@ std::string Percentile(std::vector<absl::Duration>& times, int percent) {
   return Ms(*place);
 }
 
-Meter::Meter(std::string_view process) {
-  const int pid = std::stoi(ReadFile(test::ClusterDir() / fmt::format("{}.pid", process)).value());
-  if (clock_getcpuclockid(pid, &clock_) != 0) throw std::runtime_error(fmt::format("{} is gone", process));
-  folder_ = fmt::format("/proc/{}", pid);
-  std::ofstream(folder_ / "clear_refs") << 5;  // Forgets the earlier peak.
-  cpu_before_ = Cpu();
+Meter::Meter(std::string_view process) : pid_(bench::PidOf(process)), cpu_before_(bench::CpuTimeOf(pid_)) {
+  std::ofstream(fmt::format("/proc/{}/clear_refs", pid_)) << 5;  // Forgets the earlier peak.
 }
 
-absl::Duration Meter::Cpu() const {
-  timespec used = {};
-  clock_gettime(clock_, &used);
-  return absl::DurationFromTimespec(used) - cpu_before_;
-}
+absl::Duration Meter::Cpu() const { return bench::CpuTimeOf(pid_) - cpu_before_; }
 
 int Meter::StatusMib(std::string_view label) const {
-  std::ifstream status(folder_ / "status");
+  std::ifstream status(fmt::format("/proc/{}/status", pid_));
   int kib = 0;
   for (std::string word; status >> word && word != label;) {
   }

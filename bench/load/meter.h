@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,8 +29,7 @@ class Meter {
  private:
   int StatusMib(std::string_view label) const;
 
-  std::filesystem::path folder_;  // Under /proc.
-  clockid_t clock_ = 0;
+  int pid_;
   absl::Duration cpu_before_;
 };
 

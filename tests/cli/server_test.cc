@@ -103,13 +103,16 @@ TEST_F(ServerTest, StalledPullsAreBoundedHoldUpNothingElseAndEndWithTheirCallers
     }));
     EXPECT_TRUE(stalled_.try_acquire_for(std::chrono::minutes(1)));
   }
-  EXPECT_THAT(Ask({"render", "db.v1.1.0", "-n", "a"}).err, HasSubstr("too many calls"));
+  std::future<Finished> queued =
+      std::async(std::launch::async, [&] { return Ask({"render", "db.v1.1.0", "-n", "a"}); });
   EXPECT_EQ(Ask({"resolve", "db"}).exit_code, 0);
   EXPECT_EQ(Ask({"render", Greeter("1.0.0"), "-n", "a"}).exit_code, 0);
+  EXPECT_EQ(queued.wait_for(std::chrono::seconds(1)), std::future_status::timeout);
   for (grpc::ClientContext& context : contexts) {
     context.TryCancel();
     EXPECT_TRUE(stopped_.try_acquire_for(std::chrono::minutes(1)));
   }
+  EXPECT_EQ(queued.get().exit_code, 0);
 }
 
 }  // namespace
