@@ -28,10 +28,11 @@ const Option kInstallAccount = {.name = "--service-account",
 absl::Status CheckInstallNames(const Invocation& invocation) {
   for (const Option& option : {kPackage, kInstallNamespace, kInstallName, kInstallAccount, kChannel}) {
     for (const std::string& value : invocation.All(option)) {
-      if (option.name == kInstallNamespace.name ? IsDnsLabel(value) : IsDnsSubdomain(value)) continue;
+      const bool is_label = option.name == kInstallNamespace.name;
+      if (is_label ? IsDnsLabel(value) : IsDnsSubdomain(value)) continue;
       return absl::InvalidArgumentError(
-          fmt::format("{} {} is not a valid name; use lower-case letters, digits and hyphens", option.name,
-                      Quote(value)));
+          fmt::format("{} {} is not a valid name; use lower-case letters, digits and hyphens, at most {}",
+                      option.name, Quote(value), is_label ? kMaxDnsLabelBytes : 253));
     }
   }
   if (invocation.Get(invocation.Has(kInstallName) ? kInstallName : kPackage).size() <= kube::kMaxLabelValue)

@@ -77,9 +77,9 @@ TEST_F(ExtensionCommandTest, AnInstallThatCannotSucceedSaysWhy) {
   Serve({Sample("1.0.0")});
   const kube::Ref ns = {{"", "v1", "Namespace"}, "", name + "-new"};
   EXPECT_TRUE(Ended(Command({"install", name, "-n", ns.name}), 1, "add --create-namespace"));
-  EXPECT_TRUE(Ended(
-      Command({"install", name, "-n", ns.name, "--create-namespace", "--channel", std::string(300, 'a')}), 2,
-      "is invalid"));
+  const std::string long_range = ">=1.0.0-" + std::string(64, 'a');  // Only the API server refuses it.
+  EXPECT_TRUE(Ended(Command({"install", name, "-n", ns.name, "--create-namespace", "--version", long_range}),
+                    2, "is invalid"));
   EXPECT_TRUE(GetObject(ns).is_null());
   EXPECT_TRUE(GetObject(Extension()).is_null());
 
